@@ -1,0 +1,30 @@
+"""AWS clients, kept between warm invocations."""
+
+import threading
+from functools import cache
+from typing import Any
+
+import botocore.session
+from botocore.config import Config
+
+_creating = threading.Lock()  # clients are thread-safe; a session is not
+
+
+@cache
+def session() -> botocore.session.Session:
+    # boto3's own engine. Its wrapper would import a transfer manager on every cold start.
+    return botocore.session.get_session()
+
+
+@cache
+def client(service: str, url: str = "", region: str = "", timeout: int = 10, tries: int = 3) -> Any:
+    config = Config(
+        connect_timeout=4,
+        read_timeout=timeout,
+        max_pool_connections=32,
+        retries={"mode": "standard", "total_max_attempts": tries},
+    )
+    with _creating:
+        return session().create_client(
+            service, endpoint_url=url or None, region_name=region or None, config=config
+        )

@@ -1,0 +1,35 @@
+"""What a sender is to us."""
+
+from enum import StrEnum
+
+from yokemail.mail.addresses import matches
+from yokemail.settings import Settings
+
+OWNERS = "owners"  # the one person that all owners' addresses stand for
+
+
+class Role(StrEnum):
+    OWNER = "owner"
+    PEER = "peer"
+    GUEST = "guest"
+    STRANGER = "stranger"
+
+
+def role_of(address: str, settings: Settings) -> Role:
+    if address in settings.owners:
+        return Role.OWNER
+    if matches(address, settings.peers):
+        return Role.PEER
+    return Role.GUEST if matches(address, settings.allow_from) else Role.STRANGER
+
+
+def person_of(address: str, settings: Settings) -> str:
+    return OWNERS if address in settings.owners else address
+
+
+def gets_drafts(address: str, settings: Settings) -> bool:
+    """Whether mail to this sender waits in Drafts for a person to send it."""
+    if settings.reply_mode != "per_sender":
+        return settings.reply_mode == "draft"
+    trusted = settings.auto_send_from or [p for p in settings.allow_from if p != "*"]
+    return not matches(address, (*settings.owners, *settings.peers, *trusted))

@@ -1,0 +1,136 @@
+"""The gate: one ordered table. The first rule that gives a reason decides."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import StrEnum
+
+from yokemail.gate.authentication import Proof, signed_recipients
+from yokemail.gate.automatic import why_automatic
+from yokemail.gate.counters import HOUR, LOOP_TURNS, Counters, Purse
+from yokemail.gate.roles import Role, role_of
+from yokemail.mail.addresses import matches, untagged
+from yokemail.mail.message import Email, bare_subject, our_mark
+from yokemail.settings import Settings
+
+
+class Action(StrEnum):
+    SKIP = "skip"
+    IGNORE = "ignore"
+    HOLD = "hold"
+    DEFER = "defer"
+    WAKE = "wake"
+
+
+@dataclass(frozen=True)
+class Case:
+    mail: Email
+    proof: Proof
+    settings: Settings
+    counters: Counters
+    now: float
+
+    @property
+    def role(self) -> Role:
+        return role_of(self.mail.sender, self.settings)
+
+    @property
+    def purse(self) -> Purse:
+        return "owners" if self.role is Role.OWNER else "others"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    action: Action
+    rule: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Rule:
+    name: str
+    action: Action
+    check: Callable[[Case], str | None]
+
+
+def _backlog(case: Case) -> str | None:
+    if case.mail.received < case.counters.first_run - HOUR:
+        return "it came over an hour before the first run; send it again to have it answered"
+    return None
+
+
+def _own(case: Case) -> str | None:
+    return "it is from the assistant itself" if case.settings.is_own(case.mail.sender) else None
+
+
+def _automatic(case: Case) -> str | None:
+    if case.role is Role.PEER and case.proof.result == "pass":
+        return None
+    return why_automatic(case.mail)
+
+
+def _unauthenticated(case: Case) -> str | None:
+    return None if case.proof.result == "pass" else f"not authenticated: {case.proof.reason}"
+
+
+def _denied(case: Case) -> str | None:
+    sender, denied = case.mail.sender, case.settings.deny_from
+    if matches(sender, denied) or matches(untagged(sender), denied):
+        return "the sender is in YOKEMAIL_DENY_FROM"
+    return None
+
+
+def _stranger(case: Case) -> str | None:
+    if case.role is Role.STRANGER:
+        return "the sender is not in YOKEMAIL_OWNERS, YOKEMAIL_PEERS or YOKEMAIL_ALLOW_FROM"
+    if not case.settings.may_write_to(case.mail.sender):
+        return "EMAIL_RECIPIENT_WHITELIST_* does not allow a reply to the sender"
+    return None
+
+
+def _not_for_us(case: Case) -> str | None:
+    # A signed mail that was written to someone else can be replayed to us.
+    if not any(map(case.settings.is_own, signed_recipients(case.mail))):
+        return "the assistant is not in To or Cc; write to it directly, or set YOKEMAIL_ALIASES"
+    prefix = case.settings.subject_prefix
+    subject = bare_subject(case.mail.subject).casefold()
+    if prefix and not any(
+        subject.removeprefix(forward).lstrip().startswith(prefix.casefold())
+        for forward in ("", "fwd:", "fw:")
+    ):
+        return f"its subject does not start with {prefix!r} (YOKEMAIL_SUBJECT_PREFIX)"
+    return None
+
+
+def _loop(case: Case) -> str | None:
+    pace, mark = case.counters.pace(case.mail), our_mark(case.settings.address)
+    turns = max(pace.turns, sum(mark in reference for reference in case.mail.references))
+    if case.role is Role.PEER and turns >= case.settings.max_agent_turns:
+        return f"this peer has had {turns} turns in the thread (YOKEMAIL_MAX_AGENT_TURNS)"
+    if pace.quick >= LOOP_TURNS:
+        return "the thread goes back and forth like a mail loop; start a new one to go on"
+    return None
+
+
+def _budget(case: Case) -> str | None:
+    short = case.counters.shortfall(case.purse, case.settings, case.now)
+    return f"the {case.purse}' budget is used up ({short.setting})" if short else None
+
+
+RULES = (
+    Rule("backlog", Action.SKIP, _backlog),
+    Rule("own mail", Action.IGNORE, _own),
+    Rule("automatic", Action.IGNORE, _automatic),
+    Rule("authentication", Action.HOLD, _unauthenticated),
+    Rule("denied", Action.IGNORE, _denied),
+    Rule("stranger", Action.HOLD, _stranger),
+    Rule("addressing", Action.HOLD, _not_for_us),
+    Rule("loop", Action.HOLD, _loop),
+    Rule("budget", Action.DEFER, _budget),
+)
+
+
+def judge(case: Case) -> Verdict:
+    for rule in RULES:
+        if reason := rule.check(case):
+            return Verdict(rule.action, rule.name, reason)
+    return Verdict(Action.WAKE, "admitted", f"{case.role}; {case.proof.reason}")

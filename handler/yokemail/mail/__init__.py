@@ -1,0 +1,1 @@
+"""IMAP, SMTP, bytes to mail and Markdown to reply."""

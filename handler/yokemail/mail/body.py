@@ -1,0 +1,206 @@
+"""A mail's bytes as the text that its sender saw, and its attachments."""
+
+import binascii
+import mimetypes
+import re
+from dataclasses import dataclass, field
+from email.feedparser import BytesFeedParser
+from email.message import Message
+from email.policy import Compat32
+from typing import Any
+
+from yokemail.errors import MailRefused
+from yokemail.mail.charsets import decode, header_text
+
+MOST_PARTS = 500
+DEEPEST = 30
+MOST_LINES = 1_000_000  # the parser keeps each line as an object of its own
+_SIGNATURES = {"application/pgp-signature", "application/pkcs7-signature"}
+_SIGNATURES |= {"application/x-pkcs7-signature", "application/applefile"}
+
+
+@dataclass(frozen=True)
+class Attachment:
+    name: str
+    data: bytes
+    kind: str = "application/octet-stream"  # as declared, which is often wrong
+    charset: str | None = None
+
+
+@dataclass
+class Body:
+    text: str = ""
+    attachments: list[Attachment] = field(default_factory=list)
+
+
+class _RawUtf8(Compat32):
+    def header_fetch_parse(self, name: str, value: str) -> Any:
+        unfolded = re.sub(r"\r?\n", "", value[:8000])  # parameters parse in quadratic time
+        return unfolded.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
+
+
+def read_body(raw: bytes) -> Body:
+    return _read(_parse(raw))
+
+
+def has_too_many_lines(raw: bytes) -> bool:
+    return raw.count(b"\n") + raw.count(b"\r") - raw.count(b"\r\n") > MOST_LINES
+
+
+def _parse(raw: bytes) -> Message:
+    if has_too_many_lines(raw):
+        raise MailRefused(f"It has more than {MOST_LINES:,} lines. Send the text as a file.")
+    parts = 0
+
+    class Part(Message):
+        depth = 0
+
+        def attach(self, payload: Any) -> None:
+            nonlocal parts
+            parts += 1
+            payload.depth = self.depth + 1
+            if parts > MOST_PARTS or payload.depth > DEEPEST:
+                raise MailRefused(
+                    f"It has more than {MOST_PARTS} parts, or nests them more than {DEEPEST} "
+                    "deep. Send what matters in a new mail."
+                )
+            super().attach(payload)
+
+    parser = BytesFeedParser(policy=_RawUtf8(message_factory=Part))
+    for start in range(0, len(raw), 1 << 18):  # whole, it would be copied several times over
+        parser.feed(raw[start : start + (1 << 18)])
+    return parser.close()
+
+
+def _read(message: Message) -> Body:
+    body = Body()
+    text = "\n\n".join(filter(None, _walk(message, body.attachments)))
+    body.text = re.sub(r"\r\n?", "\n", text).strip("\n").rstrip()
+    return body
+
+
+def _walk(part: Message, attachments: list[Attachment]) -> list[str]:
+    kind, children = part.get_content_type(), _children(part)
+    if kind in ("message/rfc822", "message/global") and children:
+        attachments.append(_attached_mail(part, children[0]))
+        return []
+    if kind == "multipart/alternative" and children:
+        return _best_alternative(children, attachments)
+    if kind == "message/delivery-status":
+        return ["\n".join(f"{name}: {value}" for c in children for name, value in c.items())]
+    if children:
+        return [text for child in children for text in _walk(child, attachments)]
+    if _is_body_text(part):
+        return [_text(part)]
+    if kind not in _SIGNATURES:
+        name = _file_name(part, f"attachment{mimetypes.guess_extension(kind) or ''}")
+        attachments.append(Attachment(name, _bytes(part), kind, part.get_content_charset()))
+    return []
+
+
+def _children(part: Message) -> list[Message]:
+    return [p for p in part.get_payload() if isinstance(p, Message)] if part.is_multipart() else []
+
+
+def _is_body_text(part: Message) -> bool:
+    if getattr(part, "depth", 0) and part.get_content_disposition() == "attachment":
+        return False
+    # A multipart with no children has lost its boundary, and what is left is text.
+    kinds = ("text/plain", "text/html", "text/enriched", "text/markdown", "multipart/")
+    return part.get_content_type().startswith(kinds) and not _file_name(part, "")
+
+
+def _best_alternative(options: list[Message], attachments: list[Attachment]) -> list[str]:
+    plain = [p for p in options if p.get_content_type() == "text/plain" and _is_body_text(p)]
+    rich = [p for p in options if p not in plain and (p.is_multipart() or _is_body_text(p))]
+    for extra in options:  # a calendar invitation travels as one more alternative
+        if extra not in plain and extra not in rich:
+            _walk(extra, attachments)
+    text = _text(plain[-1]) if plain else ""
+    if not rich:
+        return [text]
+    pages = [p for p in rich[-1].walk() if p.get_content_type() == "text/html"]
+    if (
+        text.strip()
+        and not rich[-1].is_multipart()
+        and (not pages or _plain_will_do(text, pages[0]))
+    ):
+        return [text]
+    seen = _walk(rich[-1], attachments)
+    return seen if any(piece.strip() for piece in seen) else [text]
+
+
+def _plain_will_do(text: str, page: Message) -> bool:
+    """Not if it is a stub, or if it would flatten a table or show what the HTML hides."""
+    html = _bytes(page)
+    telling = rb"(?i)<table|display\s*:\s*none|hidden|(font-size|opacity)\s*:\s*0[^.]"
+    return len(html) < 10 * len(text) + 500 and not re.search(telling, html)
+
+
+def _text(part: Message) -> str:
+    data, charset = _bytes(part), part.get_content_charset()
+    if part.get_content_type() == "text/html":
+        return html_text(data, charset)
+    text = decode(data, charset)
+    if str(part.get_param("format", "")).lower() == "flowed":
+        return _unflow(text, str(part.get_param("delsp", "")).lower() == "yes")
+    return text
+
+
+def html_text(data: bytes, charset: str | None) -> str:
+    from bs4.dammit import EncodingDetector
+
+    from yokemail.mail.html import html_to_text
+
+    label = charset or EncodingDetector.find_declared_encoding(data, is_html=True)
+    return html_to_text(decode(data, label))
+
+
+def _unflow(text: str, delete_space: bool) -> str:
+    """RFC 3676: a line that ends in a space goes on in the next line of the same depth."""
+    pieces, open_depth = [], -1
+    for line in re.split(r"\r?\n", text):
+        depth = len(line) - len(line.lstrip(">"))
+        content = line[depth:].removeprefix(" ")
+        if depth != open_depth or content == "-- ":
+            pieces.append("\n" + ">" * depth + " " * bool(depth and content))
+        flows = content.endswith(" ") and content != "-- "
+        pieces.append(content[:-1] if flows and delete_space else content)
+        open_depth = depth if flows else -1
+    return "".join(pieces)[1:]
+
+
+def _bytes(part: Message) -> bytes:
+    encoding = str(part.get("content-transfer-encoding", "")).strip().lower()
+    if encoding == "base64":
+        # The stdlib splits it into lines first, which takes five times its size.
+        text = str(part._payload).rstrip()  # type: ignore[attr-defined]
+        if text.isascii() and text.find("=", 0, -4) < 0:
+            try:
+                return binascii.a2b_base64(text + "==")
+            except binascii.Error:
+                pass
+    if encoding:
+        part.replace_header("content-transfer-encoding", encoding)
+    data = part.get_payload(decode=True)
+    return data if isinstance(data, bytes) else b""
+
+
+def _attached_mail(part: Message, inner: Message) -> Attachment:
+    encoding = str(part.get("content-transfer-encoding", "")).strip().lower()
+    if encoding == "base64" and not inner.keys():  # not allowed, and done all the same
+        inner["content-transfer-encoding"] = encoding
+        data = _bytes(inner)
+    else:
+        data = inner.as_bytes(policy=Compat32(max_line_length=None))
+        if encoding == "quoted-printable":
+            data = binascii.a2b_qp(data)
+    return Attachment(_file_name(part, "attached.eml"), data, "message/rfc822")
+
+
+def _file_name(part: Message, default: str) -> str:
+    written = part.get_param("filename", header="content-disposition") or part.get_param("name")
+    if isinstance(written, tuple):  # RFC 2231
+        written = decode(written[2].encode("raw-unicode-escape"), written[0])
+    name = re.split(r"[/\\]", header_text(written or ""))[-1].strip(". ")
+    return re.sub(r'[<>"]', "_", name).encode()[-150:].decode(errors="ignore") or default

@@ -1,0 +1,87 @@
+"""The exact bytes of a mail that we send."""
+
+import mimetypes
+import uuid
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from email import policy
+from email.message import EmailMessage
+from email.utils import formatdate
+
+from yokemail.mail.addresses import domain_of, tagged
+from yokemail.mail.message import Email, bare_subject, our_mark
+from yokemail.settings import Settings
+
+_BODY = policy.SMTP.clone(cte_type="7bit")
+LONGEST_THREAD = 200
+
+
+@dataclass(frozen=True)
+class Thread:
+    subject: str
+    references: tuple[str, ...] = ()  # oldest first; the last is the mail we answer
+
+    @classmethod
+    def below(cls, mail: Email) -> "Thread":
+        ids = tuple(dict.fromkeys(filter(None, (*mail.references, mail.message_id))))
+        return cls(f"Re: {bare_subject(mail.subject)}".strip(), ids[:1] + ids[1:][-LONGEST_THREAD:])
+
+
+@dataclass(frozen=True)
+class Outgoing:
+    to: str
+    thread: Thread
+    text: str
+    markdown: bool = True  # notices are plain
+    footer: Sequence[str] = ()
+    cc: Sequence[str] = ()
+    files: Sequence[tuple[str, bytes]] = ()
+    id: str = field(default_factory=lambda: uuid.uuid4().hex[:24])
+
+
+def message_id(settings: Settings, mail: Outgoing) -> str:
+    return f"<{mail.id}.{our_mark(settings.address)}@{domain_of(settings.address)}>"
+
+
+def compose(settings: Settings, mail: Outgoing, draft: bool) -> bytes:
+    message = EmailMessage(_BODY)
+    message["From"] = settings.address
+    message["To"] = mail.to
+    if mail.cc:
+        message["Cc"] = ", ".join(mail.cc)
+    if settings.owner_secret and {mail.to, *mail.cc} <= set(settings.owners):
+        message["Reply-To"] = tagged(settings.address, settings.owner_secret)
+    # The stdlib would decode what looks like an encoded word, line breaks and all.
+    subject = " ".join(settings.redact(mail.thread.subject).split())
+    message["Subject"] = subject.replace("=?", "=\u200b?")
+    message["Date"] = formatdate(usegmt=True)
+    if not draft:  # a draft is sent by a person
+        is_reply = subject.startswith("Re:")
+        message["Auto-Submitted"] = "auto-replied" if is_reply else "auto-generated"
+        message["X-Auto-Response-Suppress"] = "OOF, AutoReply"
+    _add_body(message, mail)
+    # Written by hand: at the usual width the stdlib encodes a long Message-ID, which breaks
+    # threading in Outlook. Email.references lets only plain ASCII ids through.
+    head = f"Message-ID: {message_id(settings, mail)}\r\n"
+    if references := mail.thread.references:
+        head += f"In-Reply-To: {references[-1]}\r\nReferences: " + "\r\n ".join(references) + "\r\n"
+    return head.encode("ascii") + message.as_bytes()
+
+
+def _add_body(message: EmailMessage, mail: Outgoing) -> None:
+    if not mail.markdown:
+        message.set_content(mail.text)
+        return
+    from yokemail.mail.render import to_page, to_text
+
+    parts = (to_text(mail.text), "\n".join(mail.footer))
+    message.set_content("\n\n".join(filter(None, parts)))
+    message.add_alternative(to_page(mail.text, mail.footer), subtype="html")
+    for name, data in mail.files:
+        kind, packed = mimetypes.guess_type(name)
+        if not kind or packed or kind.startswith("message/"):
+            kind = "application/octet-stream"
+        maintype, subtype = kind.split("/")
+        params = {"charset": "utf-8"} if maintype == "text" else {}
+        name = " ".join(name.split()).replace("=?", "=_")
+        message.add_attachment(data, maintype, subtype, filename=name, params=params)

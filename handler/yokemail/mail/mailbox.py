@@ -1,0 +1,216 @@
+"""The mailbox, addressed by UID alone, so that no other client can shift a mail under us."""
+
+import asyncio
+import re
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from email.utils import mktime_tz, parsedate_tz
+from typing import Any
+
+from simple_email_gw import EmailAccount
+
+from yokemail.deadline import Deadline, together
+from yokemail.errors import Outage
+from yokemail.mail import folders, uids
+from yokemail.mail.connection import Connection, Refused
+from yokemail.mail.folders import Folder, quote
+from yokemail.mail.message import LARGEST_HEADER, Email
+
+INBOX = Folder("INBOX")
+BATCH = 100  # aioimaplib parses by recursion, and a large FETCH overflows its stack
+DAY = 86400
+MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+Command = Callable[[Any], Awaitable[Any]]
+
+
+class Mailbox:
+    def __init__(self, account: EmailAccount, deadline: Deadline) -> None:
+        self.account = account
+        self.validity = ""  # UIDs mean something only together with this
+        self._deadline = deadline
+        self._connection = Connection(account, deadline)
+        self._selected: Folder | None = None
+        self._keeps_keywords = False
+        self._folders: list[Folder] | None = None
+        self._selecting = asyncio.Lock()
+
+    async def open(self) -> None:
+        await self._select(INBOX)
+
+    def close(self) -> None:
+        self._connection.close()
+
+    async def unseen(self, but: uids.Ranges, since: float = 0) -> list[int]:
+        """Oldest first. `since` is rough: it only spares the server a long backlog."""
+        found = await self.search("UNSEEN UNDELETED UID", uids.all_but(but), *_since(since))
+        return [uid for uid in found if not uids.contains(but, uid)]
+
+    async def search(self, *criteria: str, folder: Folder = INBOX) -> list[int]:
+        lines = await self._run(
+            lambda imap: imap.search(*criteria, charset=None, by_uid=True), folder
+        )
+        return sorted({int(word) for line in lines for word in line.split() if word.isdigit()})
+
+    async def headers(
+        self, wanted: Sequence[int], folder: Folder = INBOX
+    ) -> AsyncIterator[tuple[Sequence[int], list[Email]]]:
+        """In batches, in the order given: the UIDs asked for, and the mail still there."""
+        items = f"(UID FLAGS INTERNALDATE RFC822.SIZE BODY.PEEK[HEADER]<0.{LARGEST_HEADER}>)"
+        for start in range(0, len(wanted), BATCH):
+            batch = wanted[start : start + BATCH]
+            found = {one[0]: _email(*one) for one in await self._fetch(batch, items, folder)}
+            yield batch, [found[uid] for uid in batch if uid in found]
+
+    async def download(self, uid: int, folder: Folder = INBOX) -> bytes | None:
+        found = await self._fetch([uid], "(UID BODY.PEEK[])", folder)
+        return next((bytes(raw) for got, _, raw in found if got == uid), None)
+
+    async def label(self, marked: Iterable[int], label: str, sign: str = "+") -> None:
+        """A courtesy to whoever opens the mailbox. Nothing depends on it."""
+        await self._select(INBOX)
+        if self._keeps_keywords and (ranges := uids.add([], marked)):
+            with suppress(Refused):
+                await self._store(uids.as_set(ranges), f"yokemail-{label}", sign)
+
+    async def mark_seen(self, uid: int, label: str = "") -> None:
+        await self._select(INBOX)
+        if label and self._keeps_keywords:
+            with suppress(Refused):  # a server may be out of keywords
+                return await self._store(str(uid), rf"\Seen yokemail-{label}")
+        return await self._store(str(uid), r"\Seen")
+
+    async def archive(self, uid: int) -> None:
+        archive = (await self.ensure("archive")).quoted
+        if "MOVE" in self._connection.capabilities:
+            await self._unless_gone(uid, lambda imap: imap.move(str(uid), archive, by_uid=True))
+            return
+        await self._unless_gone(uid, lambda imap: imap.copy(str(uid), archive, by_uid=True))
+        await self._store(str(uid), r"\Deleted")
+        # A bare EXPUNGE would also destroy whatever else is flagged \Deleted.
+        if "UIDPLUS" in self._connection.capabilities:
+            await self._unless_gone(uid, lambda imap: imap.expunge(str(uid), by_uid=True))
+
+    async def holds(self, use: str, message_id: str, since: float) -> bool:
+        folder = await self.folder(use)
+        criteria = (*_since(since), "HEADER Message-ID", quote(message_id))
+        return bool(folder and await self.search(*criteria, folder=folder))
+
+    async def append(self, use: str, raw: bytes, flags: str) -> None:
+        folder = (await self.ensure(use)).quoted
+        await self._run(lambda imap: imap.append(raw, folder, flags), self._selected or INBOX, 120)
+
+    async def folder(self, use: str) -> Folder | None:
+        await self._select(self._selected or INBOX)
+        if self._folders is None:
+            # Servers list MOVE only after login, and aioimaplib misreads that list.
+            lines, _ = await together(
+                self._connection.run(lambda imap: imap.simple_command("LIST", '""', '"*"')),
+                self._connection.run(lambda imap: imap.capability()),
+            )
+            self._folders = list(folders.parse_list(lines))
+        return folders.find(self._folders, use, "X-GM-EXT-1" in self._connection.capabilities)
+
+    async def ensure(self, use: str) -> Folder:
+        if folder := await self.folder(use):
+            return folder
+        assert self._folders is not None
+        plain, below_inbox = folders.to_create(self._folders, use)
+        try:
+            return await self._create(plain)
+        except Refused:
+            return await self._create(below_inbox)
+
+    async def _create(self, folder: Folder) -> Folder:
+        await self._connection.run(lambda imap: imap.simple_command("CREATE", folder.quoted))
+        self._folders = [*(self._folders or []), folder]
+        with suppress(Refused):  # some clients show only subscribed folders
+            await self._connection.run(lambda imap: imap.simple_command("SUBSCRIBE", folder.quoted))
+        return folder
+
+    async def _store(self, uid_set: str, flags: str, sign: str = "+") -> None:
+        arguments = (uid_set, f"{sign}FLAGS.SILENT", f"({flags})")
+        await self._unless_gone(uid_set, lambda imap: imap.store(*arguments, by_uid=True))
+
+    async def _unless_gone(self, uid: int | str, command: Command) -> None:
+        """Most servers say OK for mail that another client took away. Some say NO."""
+        try:
+            await self._run(command)
+        except Refused:
+            await self._run(lambda imap: imap.simple_command("NOOP"))
+            if await self.search(f"UID {uid}"):
+                raise
+
+    async def _fetch(
+        self, wanted: Sequence[int], items: str, folder: Folder
+    ) -> list[tuple[int, str, bytes]]:
+        uid_set = uids.as_set(uids.add([], wanted))
+        lines = await self._run(lambda imap: imap.fetch(uid_set, items, by_uid=True), folder, 120)
+        return list(_fetched(lines))
+
+    async def _run(self, command: Command, folder: Folder = INBOX, seconds: float = 30) -> Any:
+        await self._select(folder)
+        return await self._connection.run(command, seconds)
+
+    async def _select(self, folder: Folder) -> None:
+        async with self._selecting:
+            if not self._connection.is_open:  # the first time, or dropped during a long turn
+                self._connection.close()
+                self._connection = Connection(self.account, self._deadline)
+                self._selected = self._folders = None
+                try:
+                    await self._connection.open()
+                except Outage:
+                    self._connection.close()
+                    raise
+            if self._selected != folder:
+                self._selected = None
+                status = b"\n".join(await self._try_select(folder)).decode(errors="replace")
+                if folder == INBOX:
+                    self._note_inbox(status)
+                self._selected = folder
+
+    async def _try_select(self, folder: Folder) -> Any:
+        try:
+            return await self._connection.run(lambda imap: imap.select(folder.quoted))
+        except Refused:
+            if "ID" not in self._connection.capabilities:
+                raise
+        # 163.com opens no folder until the client has named itself.
+        await self._connection.run(lambda imap: imap.id(name="yokemail"))
+        return await self._connection.run(lambda imap: imap.select(folder.quoted))
+
+    def _note_inbox(self, status: str) -> None:
+        validity = f"{self.account.username.lower()}/{_find(r'UIDVALIDITY ([0-9]+)', status)}"
+        if self.validity not in ("", validity):
+            cause = "The server renumbered the inbox during this run"
+            raise Outage("imap", cause, "The next run finds the mail again.")
+        self.validity = validity
+        self._keeps_keywords = r"\*" in _find(r"PERMANENTFLAGS \((.*?)\)", status)
+
+
+def _since(moment: float) -> tuple[str, ...]:
+    if not moment:
+        return ()
+    day = time.gmtime(moment - 2 * DAY)  # SINCE compares dates, in the server's time zone
+    return ("SINCE", f"{day.tm_mday}-{MONTHS[day.tm_mon - 1]}-{day.tm_year}")
+
+
+def _fetched(lines: list[bytes | bytearray]) -> Iterator[tuple[int, str, bytes]]:
+    """aioimaplib gives a literal as a bytearray, between the two halves of its facts."""
+    for at, line in enumerate(lines):
+        if isinstance(line, bytearray):
+            facts = b" ".join(lines[at - 1 : at] + lines[at + 1 : at + 2]).decode(errors="replace")
+            yield int(_find(r"\bUID (\d+)", facts) or 0), facts, line  # type: ignore[misc]
+
+
+def _email(uid: int, facts: str, head: bytes) -> Email:
+    date = parsedate_tz(_find(r'INTERNALDATE " ?(.*?)"', facts).replace("-", " ", 2))
+    size = int(_find(r"RFC822\.SIZE (\d+)", facts) or 0)
+    flags = frozenset(_find(r"FLAGS \((.*?)\)", facts).lower().split())
+    return Email.parse(bytes(head), uid, mktime_tz(date) if date else time.time(), size, flags)
+
+
+def _find(pattern: str, text: str) -> str:
+    found = re.search(pattern, text, re.IGNORECASE)
+    return found[1] if found else ""

@@ -1,0 +1,101 @@
+"""An email as far as its headers and the server tell: all that the gate may look at."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from yokemail.mail.addresses import all_addresses, only_address
+from yokemail.mail.charsets import header_text
+
+LARGEST_HEADER = 256 * 1024
+LARGEST_MAIL = 35 * 1024 * 1024
+_MESSAGE_ID = re.compile(r"<[!-;=?-~]{1,900}>")
+# Reply marks in the languages of the common clients.
+_RE = r"(?:re|aw|sv|vs|antw|odp|res|rif|ynt|回复|答复|回覆|отв)\s*(?:\[\d+\]|\(\d+\))?\s*[:：]\s*"
+
+
+def bare_subject(subject: str) -> str:
+    return re.sub(rf"^(?:{_RE})+", "", subject, flags=re.IGNORECASE)
+
+
+def our_mark(address: str) -> str:
+    """In each of this address's Message-IDs, and in no other assistant's."""
+    return f"{hashlib.sha256(address.encode()).hexdigest()[:8]}.yokemail"
+
+
+def header_length(raw: bytes) -> int:
+    end = re.search(rb"(?:\A|\n)\r?\n", raw)
+    return end.end() if end else len(raw)
+
+
+@dataclass(frozen=True)
+class Email:
+    fields: tuple[tuple[str, str], ...]  # top down: name in lower case, value unfolded
+    uid: int = 0
+    received: float = 0
+    size: int = 0
+    flags: frozenset[str] = frozenset()
+
+    @classmethod
+    def parse(
+        cls,
+        raw: bytes,
+        uid: int = 0,
+        received: float = 0,
+        size: int = 0,
+        flags: frozenset[str] = frozenset(),
+    ) -> "Email":
+        # The stdlib stops at the first odd line, and would miss a second From below it.
+        length = header_length(raw)
+        head = raw[:length].decode("utf-8-sig", "replace") if length < LARGEST_HEADER else ""
+        lines = re.split(r"\r?\n|\r", re.sub(r"\r?\n(?=[ \t])", "", head))
+        pairs = (line.partition(":") for line in lines)
+        fields = tuple((name.strip().lower(), value.strip()) for name, c, value in pairs if c)
+        return cls(fields, uid, received, size or len(raw), flags)
+
+    def all(self, name: str) -> list[str]:
+        return [value for field, value in self.fields if field == name]
+
+    def get(self, name: str) -> str:
+        """The lowest of that name: the one that a DKIM signature covers."""
+        return (self.all(name) or [""])[-1]
+
+    def text(self, name: str) -> str:
+        return header_text(self.get(name)[:4000])[:1000]
+
+    @cached_property
+    def sender(self) -> str:
+        """The From address, or "" unless there is exactly one."""
+        return only_address(self.get("from")) if len(self.all("from")) == 1 else ""
+
+    @cached_property
+    def subject(self) -> str:
+        return self.text("subject")
+
+    @cached_property
+    def recipients(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(all_addresses(self.get("to")) + all_addresses(self.get("cc"))))
+
+    @cached_property
+    def message_id(self) -> str:
+        written = "".join(self.get("message-id").split())
+        found = _MESSAGE_ID.search(written) or _MESSAGE_ID.fullmatch(f"<{written}>")
+        return found[0] if found else ""
+
+    @cached_property
+    def references(self) -> tuple[str, ...]:
+        """The thread above this mail, oldest first."""
+        written = "".join(f"{self.get('references')}{self.get('in-reply-to')}".split())
+        return tuple(dict.fromkeys(_MESSAGE_ID.findall(written)))
+
+    @property
+    def is_reply(self) -> bool:
+        return bool(self.references) or bare_subject(self.subject) != self.subject
+
+    def fingerprint(self, raw: bytes) -> str:
+        """The same for two deliveries of one mail, whatever route each took."""
+        named = (self.sender, self.message_id, self.text("date"), self.subject, "")
+        digest = hashlib.sha256("\n".join(named).encode())
+        digest.update(memoryview(raw)[header_length(raw) :])
+        return digest.hexdigest()[:40]

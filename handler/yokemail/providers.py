@@ -1,0 +1,119 @@
+"""What we know of mail providers. Quirks are data, and they are all here."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Provider:
+    name: str
+    imap: str
+    smtp: str
+    domains: tuple[str, ...]  # of its addresses
+    hosts: tuple[str, ...]  # its servers, and the authserv-ids it signs verdicts with
+    passwords: str  # where it issues app passwords
+    # For receivers that write several verdict headers: the methods in each, top down.
+    sequence: tuple[tuple[str, ...], ...] = ()
+    anonymous: bool = False  # its verdict has no authserv-id
+    saves_sent: bool = False  # it files what we send, a moment later
+
+
+PROVIDERS = (
+    Provider(
+        "gmail",
+        "imap.gmail.com",
+        "smtp.gmail.com",
+        ("gmail.com", "googlemail.com"),
+        ("gmail.com", "googlemail.com", "mx.google.com"),
+        "https://myaccount.google.com/apppasswords",
+        saves_sent=True,
+    ),
+    Provider(
+        "microsoft",
+        "outlook.office365.com",
+        "smtp.office365.com",
+        ("outlook.com", "hotmail.com", "live.com", "msn.com"),
+        ("office365.com", "outlook.com", "mx.microsoft.com"),
+        "",  # OAuth2 only
+        anonymous=True,
+        saves_sent=True,
+    ),
+    Provider(
+        "fastmail",
+        "imap.fastmail.com",
+        "smtp.fastmail.com",
+        ("fastmail.com", "fastmail.fm"),
+        ("fastmail.com", "messagingengine.com"),
+        "Fastmail's Settings > Privacy & Security > App passwords",
+        sequence=(("dkim", "dmarc", "spf"),),
+    ),
+    Provider(
+        "icloud",
+        "imap.mail.me.com",
+        "smtp.mail.me.com",
+        ("icloud.com", "me.com", "mac.com"),
+        ("mail.me.com", "icloud.com"),
+        "https://account.apple.com > Sign-In and Security > App-Specific Passwords",
+        sequence=(("dmarc",), ("dkim",), ("spf",)),
+    ),
+    Provider(
+        "yahoo",
+        "imap.mail.yahoo.com",
+        "smtp.mail.yahoo.com",
+        ("yahoo.com", "ymail.com"),
+        ("yahoo.com",),
+        "https://login.yahoo.com/account/security",
+    ),
+    Provider(
+        "aol",
+        "imap.aol.com",
+        "smtp.aol.com",
+        ("aol.com",),
+        ("aol.com", "yahoo.com"),
+        "https://login.aol.com/account/security",
+    ),
+    Provider(
+        "zoho",
+        "imap.zoho.com",
+        "smtp.zoho.com",
+        ("zoho.com", "zohomail.com"),
+        tuple(
+            f"{name}.{end}"
+            for name in ("zoho", "zohomail")
+            for end in ("com", "eu", "in", "com.au", "jp")
+        ),
+        "https://accounts.zoho.com > Security > App Passwords",
+        saves_sent=True,
+    ),
+    Provider(
+        "posteo",
+        "posteo.de",
+        "posteo.de",
+        ("posteo.de", "posteo.net"),
+        ("posteo.de",),
+        "Posteo's Settings > My account > Password and security",
+        sequence=(("dmarc",), ("spf",), ("dkim",)),
+    ),
+    Provider(
+        "infomaniak",
+        "mail.infomaniak.com",
+        "mail.infomaniak.com",
+        ("ik.me", "ikmail.com", "etik.com"),
+        ("infomaniak.com",),
+        "the Infomaniak Manager > Mail Service > your address > Devices",
+        sequence=(("dmarc",), ("dkim",), ("spf",)),
+    ),
+)
+
+
+def is_under(host: str, domain: str) -> bool:
+    return host == domain or host.endswith(f".{domain}")
+
+
+def find_provider(name: str) -> Provider | None:
+    """By its name, one of its hosts, or the domain of one of its addresses."""
+    for provider in PROVIDERS:
+        if name in (provider.name, *provider.domains) or any(
+            is_under(name, host) for host in provider.hosts
+        ):
+            return provider
+    return None
