@@ -1,0 +1,3 @@
+from yokemail.cli import main
+
+raise SystemExit(main())

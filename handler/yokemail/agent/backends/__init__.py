@@ -1,0 +1,67 @@
+"""One module a provider, each with `complete(call) -> Answer`, and what they share."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from yokemail.errors import MailFailed, Outage, Problem
+from yokemail.settings import Settings
+
+LONGEST_ANSWER = 16_000  # tokens, reasoning included
+# Answered with 400, and no fault of the mail: every mail would be parked for them.
+_OF_THE_SETUP = re.compile(
+    r"model identifier|invalid model|model.{0,40}(not found|does not exist)|on-demand throughput"
+    r"|support tool|use case|credit|billing|quota|api.?key|not allowed|throttl",
+    re.IGNORECASE,
+)
+_REMEDIES = {
+    "bedrock": "Check YOKEMAIL_MODEL and the AWS region. On first use of an Anthropic model, "
+    "an administrator must send the use-case form and call it once in the Bedrock console.",
+    "ollama": "Check that Ollama runs at YOKEMAIL_MODEL_URL and has the model in YOKEMAIL_MODEL.",
+    "openai": "Check YOKEMAIL_MODEL, YOKEMAIL_MODEL_KEY and YOKEMAIL_MODEL_URL.",
+}
+
+
+@dataclass(frozen=True)
+class Call:
+    settings: Settings
+    messages: list[dict[str, Any]]  # yoker's, plus "raw" and "images" where there are any
+    tools: list[dict[str, Any]]
+    timeout: float
+    reused: bool  # another call is likely to start the same way within minutes
+
+    @property
+    def model(self) -> str:
+        return self.settings.model.partition("/")[2]
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: str  # JSON
+
+
+@dataclass(frozen=True)
+class Answer:
+    text: str
+    stop: str  # why it ended, in the provider's word
+    input_tokens: int
+    output_tokens: int
+    calls: list[ToolCall] = field(default_factory=list)
+    raw: Any = None  # to send back untouched for the rest of the turn, reasoning included
+
+
+class RequestRefused(MailFailed):
+    """The provider would not take this request."""
+
+
+def failure(call: Call, status: int | None, said: str) -> Problem:
+    """Whose fault an error is. No status means that the provider was not reached."""
+    if status in (400, 413, 422) and not _OF_THE_SETUP.search(said):
+        return RequestRefused(f"The model refused the request: {said}")
+    passing = status is not None and (status in (408, 429) or status >= 500)
+    remedy = _REMEDIES[call.settings.model.partition("/")[0]]
+    if passing:
+        remedy = "This usually passes. If it lasts, check the provider's status and your quota."
+    return Outage("model", f"The model {call.settings.model} is unavailable: {said}", remedy)

@@ -1,0 +1,80 @@
+"""Amazon Bedrock's Converse API, with the function's role."""
+
+import json
+from typing import Any
+
+from botocore.exceptions import BotoCoreError, ClientError, ParamValidationError
+
+from yokemail import aws
+from yokemail.agent.backends import LONGEST_ANSWER, Answer, Call, ToolCall, failure
+from yokemail.errors import describe
+
+CACHE_POINT = {"cachePoint": {"type": "default"}}
+
+
+def complete(call: Call) -> Answer:
+    try:
+        # The tick's own deadline and back-off apply, so no timeout or retry here.
+        client = aws.client("bedrock-runtime", call.settings.model_url, timeout=900, tries=1)
+        response = client.converse(**_request(call))
+    except ClientError as error:
+        status = error.response["ResponseMetadata"]["HTTPStatusCode"]
+        raise failure(call, status, describe(error)) from None
+    except BotoCoreError as error:
+        invalid = isinstance(error, ParamValidationError)
+        raise failure(call, 400 if invalid else None, describe(error)) from None
+    blocks, usage = response["output"]["message"]["content"], response["usage"]
+    uses = [block["toolUse"] for block in blocks if "toolUse" in block]
+    read = ("inputTokens", "cacheReadInputTokens", "cacheWriteInputTokens")
+    return Answer(
+        text="".join(block.get("text", "") for block in blocks),
+        stop=response["stopReason"],
+        input_tokens=sum(usage.get(name, 0) for name in read),
+        output_tokens=usage["outputTokens"],
+        calls=[ToolCall(u["toolUseId"], u["name"], json.dumps(u["input"])) for u in uses],
+        raw=[block for block in blocks if block.get("text", "-").strip()],
+    )
+
+
+def _request(call: Call) -> dict[str, Any]:
+    system, *rest = call.messages
+    messages: list[dict[str, Any]] = []
+    for message in rest:
+        role = "assistant" if message["role"] == "assistant" else "user"
+        if not messages or messages[-1]["role"] != role:  # roles must alternate
+            messages.append({"role": role, "content": []})
+        messages[-1]["content"] += _blocks(message)
+    request: dict[str, Any] = {
+        "modelId": call.model,
+        "system": [{"text": system["content"]}],
+        "messages": messages,
+    }
+    if call.tools:
+        request["toolConfig"] = {"tools": [_tool(tool["function"]) for tool in call.tools]}
+    if "claude" in call.model:  # other models have lower ceilings, and refuse a higher one
+        request["inferenceConfig"] = {"maxTokens": LONGEST_ANSWER}
+        if call.reused:  # writing the cache costs a quarter more, and it lasts five minutes
+            request["system"] = [{"text": system["content"]}, CACHE_POINT]
+            messages[-1]["content"].append(CACHE_POINT)
+    return request
+
+
+def _blocks(message: dict[str, Any]) -> list[dict[str, Any]]:
+    text = message["content"]
+    if "raw" in message:
+        return list(message["raw"])
+    if message["role"] == "tool":
+        content = [{"text": text if text.strip() else "(empty)"}]  # blank text is refused
+        return [{"toolResult": {"toolUseId": message["tool_id"], "content": content}}]
+    blocks: list[dict[str, Any]] = [{"text": text}] if text.strip() else []
+    for image in message.get("images", ()):
+        blocks.append({"image": {"format": "jpeg", "source": {"bytes": image}}})
+    for use in message.get("tool_calls", ()):
+        name, arguments = use["function"]["name"], use["function"]["arguments"]
+        blocks.append({"toolUse": {"toolUseId": use["id"], "name": name, "input": arguments}})
+    return blocks
+
+
+def _tool(function: dict[str, Any]) -> dict[str, Any]:
+    spec = {"name": function["name"], "description": function["description"]}
+    return {"toolSpec": spec | {"inputSchema": {"json": function["parameters"]}}}

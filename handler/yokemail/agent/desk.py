@@ -1,0 +1,29 @@
+"""All that a turn's tools may touch, and all that they did. None of it counts until the commit."""
+
+from dataclasses import dataclass, field
+
+from yokemail.agent.model import Model
+from yokemail.agent.request import Request
+from yokemail.deadline import Deadline
+from yokemail.mail.compose import Outgoing
+from yokemail.settings import Settings
+from yokemail.state.conversations import Conversation
+from yokemail.state.objects import Objects
+from yokemail.workspace.scratch import Scratch
+from yokemail.workspace.sync import Workspace
+
+
+@dataclass
+class Desk:
+    settings: Settings
+    deadline: Deadline
+    request: Request
+    conversation: Conversation
+    workspace: Workspace
+    objects: Objects
+    model: Model
+    scratch: Scratch
+
+    receipt: list[str] = field(default_factory=list)
+    outbox: list[Outgoing] = field(default_factory=list)
+    attached: dict[str, bytes] = field(default_factory=dict)

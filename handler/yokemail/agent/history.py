@@ -1,0 +1,63 @@
+"""What travels from one email to the next, and how it stays under CONTEXT_TOKENS."""
+
+import json
+import re
+import uuid
+from typing import Any
+
+from yokemail.agent.model import UNSEEN, WRAP_UP
+from yokemail.state.conversations import Exchange, Snapshot
+
+LONGEST_DETAIL = 300  # of a tool's arguments and result, once the turn is over
+BYTES_A_TOKEN = 3  # on the safe side for English, and about right for other scripts
+
+
+def tokens(value: Any) -> int:
+    return len(json.dumps(value, ensure_ascii=False).encode()) // BYTES_A_TOKEN
+
+
+def clip(text: str, size: int) -> str:
+    """At most `size` bytes of it, and a visible mark if that is not all."""
+    data = text.encode(errors="replace")
+    return data[:size].decode(errors="ignore") + " [...left out]" * (len(data) > size)
+
+
+def visible(snapshot: Snapshot, limit: int) -> list[Exchange]:
+    """The newest exchanges that fit. Usually all: folding keeps the snapshot small."""
+    used, count = tokens(snapshot.summary), 0
+    for exchange in reversed(snapshot.exchanges):
+        if (used := used + tokens(exchange.messages)) > limit:
+            break
+        count += 1
+    return snapshot.exchanges[len(snapshot.exchanges) - count :]
+
+
+def to_keep(messages: list[dict[str, Any]], limit: int) -> list[dict[str, Any]]:
+    """A turn's messages without bulk or reasoning, in a form that every backend takes."""
+    room, ids = limit * BYTES_A_TOKEN // 5, {}
+    kept: list[dict[str, Any]] = []
+    for message in messages:
+        text = message["content"].replace(WRAP_UP, "").replace(UNSEEN, "")
+        entry = {"role": message["role"], "content": clip(text, room)}
+        for call in message.get("tool_calls", ()):
+            ids[call["id"]] = uuid.uuid4().hex[:9]
+            function = {"name": _name(call["function"]["name"]), "arguments": _brief(call)}
+            entry.setdefault("tool_calls", []).append({"id": ids[call["id"]], "function": function})
+        if message["role"] == "tool":
+            entry |= {"content": clip(text, LONGEST_DETAIL), "name": _name(message["name"])}
+            entry["tool_id"] = ids[message["tool_id"]]
+        kept.append(entry)
+    return kept if tokens(kept) <= limit // 2 else [kept[0], kept[-1]]
+
+
+def _name(name: str) -> str:
+    """A model may call a tool by a name that Bedrock would refuse in every later mail."""
+    return re.sub(r"[^a-zA-Z0-9_-]", "__", name)[:64] or "tool"
+
+
+def _brief(call: dict[str, Any]) -> dict[str, Any]:
+    arguments = call["function"]["arguments"]
+    return {
+        name: value if isinstance(value, int | float) else clip(str(value), LONGEST_DETAIL)
+        for name, value in (arguments.items() if isinstance(arguments, dict) else ())
+    }

@@ -1,0 +1,125 @@
+"""yoker's file tools, held inside the scratch copy and given shorter descriptions."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from yoker import builtin
+from yoker.config import (
+    ListToolConfig,
+    ReadToolConfig,
+    SearchToolConfig,
+    ToolsSharedConfig,
+    UpdateToolConfig,
+    WriteToolConfig,
+)
+from yoker.tools.context import ToolContext
+from yoker.tools.schema import ToolResult
+
+from yokemail.agent.desk import Desk
+from yokemail.workspace.scratch import Denied
+
+MAIL = "@mail"  # the folder of what came with this mail, which is not part of the workspace
+PIECE = 16_000
+LARGEST_FILE = 10 * 1024 * 1024
+
+
+@dataclass
+class FileTools:
+    desk: Desk
+
+    async def read(self, path: str, offset: int = 1, limit: int = 2000) -> str:
+        """Read a text file, from line `offset`."""
+        where = str(self.locate(path))
+        result = await builtin.read(where, _context(ReadToolConfig()), int(offset), int(limit))
+        text = self._text(result)
+        shown = text if len(text) <= PIECE else text[: text.rfind("\n", 0, PIECE) + 1 or PIECE]
+        after = int(offset) + max(1, shown.count("\n") + (shown == text and text[-1:] != "\n"))
+        total: int = (result.content_metadata or {})["metadata"]["total_lines"]
+        # Without line numbers, which the model would copy into what it writes.
+        shown = re.sub(r"(?m)^ *\d+\t", "", shown)
+        return shown + (f"\n[{total} lines in all; go on at offset {after}]" * (after <= total))
+
+    async def list(self, path: str = ".") -> str:
+        """List the files in a folder."""
+        config = ListToolConfig(max_entries=500)
+        where = str(self.locate(path))
+        return self._text(await builtin.list(where, _context(config), include_ignored=True))
+
+    async def search(self, pattern: str, path: str = ".") -> str:
+        """Find lines that match a regex, ignoring case."""
+        result = await builtin.search(
+            path=str(self.locate(path)),
+            ctx=_context(SearchToolConfig(max_results=60)),
+            pattern=pattern,
+            case_insensitive=True,
+            include_ignored=True,
+        )
+        self._text(result)
+        assert isinstance(result.result, dict)
+        matches, total = result.result["matches"], result.result["total_matches"]
+        lines = [f"{m['file']}:{m['line']}: {m['content'][:300]}" for m in matches]
+        return self._relative("\n".join([*lines, f"{len(matches)} of {total} matches"]))
+
+    async def write(self, path: str, content: str = "", copy_of: str = "") -> str:
+        """Create or replace a file, with `content` or as a copy of another file or attachment."""
+        target = self._target(path)
+        if not copy_of:
+            config = WriteToolConfig(allow_overwrite=True)
+            self._text(await builtin.write(str(target), content, _context(config)))
+        elif len(data := self.original(copy_of)) > LARGEST_FILE:
+            raise Denied("Files over 10 MB are not kept in the workspace.")
+        else:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            target.write_bytes(data)
+        return f"Wrote {path}."
+
+    async def update(self, path: str, new_string: str, old_string: str = "") -> str:
+        """Replace the one exact `old_string` in a file. Without it, append."""
+        where, context = str(self._target(path)), _context(UpdateToolConfig())
+        if not old_string:  # yoker ends what it appends with a line break of its own
+            new_string = new_string.removesuffix("\n")
+        self._text(
+            await builtin.update(where, context, old_string=old_string, new_string=new_string)
+        )
+        return f"Updated {path}."
+
+    def locate(self, path: str) -> Path:
+        folder, _, name = path.partition("/")
+        if folder != MAIL:
+            return self.desk.scratch.to_read(path)
+        texts, where = self.desk.request.texts, self.desk.scratch.root.with_name(MAIL)
+        if name and name not in texts:
+            raise Denied(f"No such text. This mail has: {', '.join(texts) or 'none'}.")
+        if not where.exists():
+            where.mkdir()
+            for file, text in texts.items():  # reading goes by lines, so none may be huge
+                (where / file).write_text(re.sub(r"(.{2000})(?=.)", "\\1\n", text), "utf-8")
+        return where / name
+
+    def original(self, path: str) -> bytes:
+        folder, _, name = path.partition("/")
+        if folder == MAIL and name in self.desk.request.originals:
+            return self.desk.request.originals[name]
+        if not (file := self.locate(path)).is_file():
+            raise Denied("No such file.")
+        return file.read_bytes()
+
+    def _target(self, path: str) -> Path:
+        if path.partition("/")[0] == MAIL:
+            raise Denied(f"{MAIL}/ is read-only.")
+        return self.desk.scratch.to_write(path)
+
+    def _text(self, result: ToolResult) -> str:
+        if not result.success:
+            raise Denied(self._relative(result.error or ""))
+        return self._relative(str(result.result))
+
+    def _relative(self, text: str) -> str:
+        root = self.desk.scratch.root
+        return text.replace(f"{root}/", "").replace(f"{root.parent}/", "")
+
+
+def _context(config: Any) -> ToolContext:
+    return ToolContext(config, ToolsSharedConfig(), {})

@@ -1,0 +1,1 @@
+"""What lasts between runs: the store, the ledger, and the objects it points to."""

@@ -1,0 +1,126 @@
+"""Each person's conversations: immutable snapshots, and the shelves that list them."""
+
+import hashlib
+import uuid
+from dataclasses import dataclass
+from typing import Any
+
+from yokemail.deadline import together
+from yokemail.gate.counters import DAY
+from yokemail.gate.roles import OWNERS
+from yokemail.mail.compose import Thread
+from yokemail.mail.message import bare_subject
+from yokemail.state.ledger import Ledger
+from yokemail.state.objects import Document, Model, Objects, new_key
+
+SHELVES = 32  # people are spread over these, so the ledger is no larger for more of them
+THREAD_LIFETIME = 7 * DAY
+RUNNING = "running"  # the one conversation that a person has in `person` mode
+
+
+class Exchange(Model):
+    at: float
+    messages: list[dict[str, Any]]  # as yoker keeps them, from the handoff to the answer
+    quotable: list[str] = []  # what each side wrote, as a later mail might quote it
+    urls: list[str] = []  # that an owner wrote
+
+
+class Snapshot(Document):
+    summary: str = ""
+    exchanges: list[Exchange] = []
+
+
+class Pointer(Model):
+    key: str = ""
+    active: float = 0
+    marks: list[str] = []  # of the subjects and Message-IDs in the thread
+
+
+class Person(Model):
+    conversations: dict[str, Pointer] = {}
+    volumes: list[str] = []  # the archive: indexed volumes, then exchanges not yet in one
+    loose: list[str] = []
+
+
+class Shelf(Document):
+    people: dict[str, Person] = {}
+
+    def keys(self) -> set[str]:
+        return {
+            key
+            for person in self.people.values()
+            for key in (
+                *person.volumes,
+                *person.loose,
+                *(p.key for p in person.conversations.values()),
+            )
+        }
+
+
+def shelf_of(person: str) -> str:
+    return OWNERS if person == OWNERS else str(int(_mark(person), 16) % SHELVES)
+
+
+@dataclass
+class Conversation:
+    shelf_name: str
+    shelf: Shelf
+    person: Person
+    pointer: Pointer | None  # None in `oneshot` mode
+    snapshot: Snapshot
+
+    @classmethod
+    async def open(
+        cls, objects: Objects, ledger: Ledger, name: str, mode: str, thread: Thread, now: float
+    ) -> "Conversation":
+        shelf = await objects.load(ledger.shelves.get(shelf_of(name), ""), Shelf)
+        person = shelf.people.setdefault(name, Person())
+        pointer = None
+        if mode == "person":
+            pointer = person.conversations.setdefault(RUNNING, Pointer())
+        elif mode == "thread":
+            pointer = _pointer_to(thread, person, now)
+        snapshot = await objects.load(pointer.key if pointer else "", Snapshot)
+        return cls(shelf_of(name), shelf, person, pointer, snapshot)
+
+    def append(self, exchange: Exchange, thread: Thread, reply_ids: list[str]) -> None:
+        self.snapshot.exchanges.append(exchange)
+        if self.pointer:
+            self.pointer.active = exchange.at
+        if self.pointer and self.pointer.marks:
+            # The sender's ids too: a provider may replace ours, but theirs stay in References.
+            new = map(_mark, (bare_subject(thread.subject), *thread.references, *reply_ids))
+            marks = list(dict.fromkeys((*self.pointer.marks, *new)))
+            self.pointer.marks = marks[:4] + marks[4:][-20:]
+
+    async def store(self, objects: Objects) -> str:
+        """Store the snapshot and its shelf as new objects, and return the shelf's key."""
+        writes = []
+        if self.pointer:
+            self.pointer.key = new_key("snapshot")
+            writes.append(objects.put(self.pointer.key, self.snapshot))
+        key, *_ = await together(objects.add(self.shelf), *writes)
+        return str(key)
+
+
+def _pointer_to(thread: Thread, person: Person, now: float) -> Pointer:
+    person.conversations = {
+        name: pointer
+        for name, pointer in person.conversations.items()
+        if name == RUNNING or pointer.active > now - THREAD_LIFETIME
+    }
+    newest_first = sorted(person.conversations.values(), key=lambda pointer: -pointer.active)
+    subject = _mark(bare_subject(thread.subject))
+    # A reply that names only an id that the provider gave our mail is found by its subject.
+    for wanted in (
+        {*map(_mark, thread.references)},
+        {subject} if len(thread.references) == 2 else set(),
+    ):
+        for pointer in newest_first:
+            if wanted.intersection(pointer.marks):
+                return pointer
+    return person.conversations.setdefault(uuid.uuid4().hex[:8], Pointer(marks=[subject]))
+
+
+def _mark(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:12]

@@ -1,0 +1,176 @@
+"""The ledger: the one object that changes, and that makes everything else current."""
+
+import time
+from typing import Literal
+
+from yokemail.gate.counters import DAY, Counters
+from yokemail.mail import uids
+from yokemail.state.objects import Document, Model
+
+MOST_LISTED = 10  # held and parked mail, for `yokemail status`; the log has them all
+
+
+class Lease(Model):
+    holder: str
+    until: float
+
+
+class Letter(Model):
+    """One outgoing mail, whose bytes are an object of their own."""
+
+    kind: Literal["reply", "notice", "mail"]
+    key: str
+    message_id: str
+    waiting_for: list[str]  # recipients for whom no server has taken it yet
+    draft: bool = False
+    sent: bool = False  # to at least one recipient
+    filed: bool = False  # in Sent
+    refusal: str = ""  # a final one
+
+
+class Job(Model):
+    """What is committed and not yet complete: send, mark, archive."""
+
+    id: str
+    since: float
+    sender: str = ""
+    subject: str = ""
+    message_id: str = ""
+    uid: int | None = None
+    fingerprint: str = ""
+    letters: list[Letter] = []
+    parked: str = ""  # why the mail stays in the inbox
+    about: str = ""  # a notice that the job with this id is late
+    told: bool = False
+    failures: int = 0
+    retry_at: float = 0
+    cause: str = ""
+
+
+class Attempt(Model):
+    count: int = 0
+    retry_at: float = 0
+    cause: str = ""
+
+
+class Down(Model):
+    """An outage, as far as we have seen it."""
+
+    since: float
+    cause: str
+    failures: int = 0
+    retry_at: float = 0
+    told: list[str] = []
+
+
+class Deferral(Model):
+    until: float
+    uids: uids.Ranges
+
+
+class Listed(Model):
+    at: float
+    uid: int | None
+    sender: str
+    subject: str
+    reason: str
+
+    @classmethod
+    def of(cls, uid: int | None, sender: str, subject: str, reason: str) -> "Listed":
+        return cls(at=time.time(), uid=uid, sender=sender, subject=subject[:80], reason=reason)
+
+
+class Ledger(Document):
+    counters: Counters
+    writes: int = 0
+    written_at: float = 0
+    written_by: str = ""
+    lease: Lease | None = None
+    settings_mark: str = ""
+
+    validity: str = ""
+    gated: uids.Ranges = []
+    deferred: dict[str, Deferral] = {}  # by reason
+    attempts: dict[str, Attempt] = {}  # by UID or reminder id
+    jobs: list[Job] = []
+    outages: dict[str, Down] = {}  # by service
+    told: dict[str, float] = {}  # notices that go at most once a day
+    held: list[Listed] = []
+    parked: list[Listed] = []
+
+    shelves: dict[str, str] = {}  # these three point to objects
+    unpushed: str = ""
+    reminders: str = ""
+
+    push_at: float | None = None  # when each chore is next due
+    remind_at: float | None = None
+    drafts_at: float | None = None
+    sweep_at: float = 0
+
+    def adopt(self, validity: str, settings_mark: str) -> None:
+        """Forget what no longer holds: UIDs after a renumbering, waits after a new setting."""
+        if validity != self.validity:
+            self.validity, self.gated, self.deferred = validity, [], {}
+            self.attempts = {k: a for k, a in self.attempts.items() if not k.isdigit()}
+            for entry in self.jobs:
+                entry.uid = None
+            for listed in (*self.held, *self.parked):
+                listed.uid = None
+        if settings_mark != self.settings_mark:
+            self.settings_mark = settings_mark
+            self.stop_waiting()
+
+    def stop_waiting(self) -> None:
+        self.deferred = {}
+        for job in self.jobs:
+            job.retry_at = 0
+        for down in self.outages.values():
+            down.retry_at = 0
+        self.push_at = 0 if self.unpushed else None
+
+    def ready(self, unseen: list[int], now: float) -> list[int]:
+        """The mail to look at now. Mail that failed goes last, so that it blocks nothing."""
+        in_hand = {job.uid for job in self.jobs}
+        waits = [deferral.uids for deferral in self.deferred.values() if deferral.until > now]
+        found = [
+            (attempt.count if attempt else 0, uid)
+            for uid in unseen
+            if uid not in in_hand
+            and not ((attempt := self.attempts.get(str(uid))) and attempt.retry_at > now)
+            and not any(uids.contains(waiting, uid) for waiting in waits)
+        ]
+        return [uid for _, uid in sorted(found)]
+
+    def blocking_outage(self, now: float) -> Down | None:
+        """One that no turn can run through, and that it is too soon to test again."""
+        downs = (self.outages.get(service) for service in ("model", "git"))
+        return next((down for down in downs if down and down.retry_at > now), None)
+
+    def has_chores(self, now: float) -> bool:
+        times = (self.push_at, self.remind_at, self.drafts_at, *(j.retry_at for j in self.jobs))
+        return any(at is not None and at <= now for at in times)
+
+    def tidy(self, unseen: list[int], now: float) -> None:
+        present = set(map(str, unseen))
+        self.attempts = {k: a for k, a in self.attempts.items() if k in present or not k.isdigit()}
+        self.deferred = {reason: d for reason, d in self.deferred.items() if d.until > now}
+        self.told = {key: at for key, at in self.told.items() if at > now - DAY}
+        self.outages = {
+            name: d for name, d in self.outages.items() if d.retry_at == 0 or d.retry_at > now - DAY
+        }
+        self.parked = [entry for entry in self.parked if str(entry.uid) not in present]
+
+    def defer(self, uid: int, reason: str, until: float) -> None:
+        deferral = self.deferred.setdefault(reason, Deferral(until=until, uids=[]))
+        deferral.until = min(deferral.until, until)
+        deferral.uids = uids.add(deferral.uids, [uid])
+
+
+class Record(Document):
+    """That a mail was answered, so that another delivery of it is not."""
+
+    refused: list[tuple[Letter, bytes]] = []  # kept, to send again if it is marked unread
+
+
+def record_key(fingerprint: str) -> str:
+    return f"mail/{fingerprint}"

@@ -1,0 +1,100 @@
+"""Typed objects in the store. Each names its format, and none is guessed at."""
+
+import json
+import uuid
+from collections.abc import Callable
+from typing import TypeVar
+
+from pydantic import BaseModel, ConfigDict
+
+from yokemail.deadline import Deadline
+from yokemail.errors import Outage, StateError
+from yokemail.state.stores import Store
+
+FORMAT = 1
+RESTORE = "It is left as it is. See 'Restoring state' in docs/operating.md."
+T = TypeVar("T")
+
+
+class Model(BaseModel):
+    # Dropping a field that a later release wrote would lose it for good.
+    model_config = ConfigDict(
+        extra="forbid", defer_build=True, ser_json_bytes="base64", val_json_bytes="base64"
+    )
+
+
+class Document(Model):
+    format: int = FORMAT
+
+
+D = TypeVar("D", bound=Document)
+
+
+class Objects:
+    def __init__(self, store: Store, deadline: Deadline) -> None:
+        self.store = store
+        self._deadline = deadline
+
+    async def call(self, function: Callable[[], T]) -> T:
+        try:
+            return await self._deadline.call(function, 60)
+        except TimeoutError:
+            cause = f"{self.store} did not answer in time"
+            raise Outage("store", cause, "The next run tries again.") from None
+
+    async def find(self, key: str, kind: type[D]) -> D | None:
+        found = await self.call(lambda: self.store.get(key))
+        return self.parse(key, found.data, kind) if found else None
+
+    async def load(self, key: str, kind: type[D]) -> D:
+        """The object that a pointer names. An empty pointer stands for an empty object."""
+        return self.parse(key, await self._get(key), kind) if key else kind()
+
+    async def put(self, key: str, document: Document) -> None:
+        await self.call(lambda: self.store.put(key, document.model_dump_json().encode()))
+
+    async def add(self, document: Document) -> str:
+        """Store it under a new key. It counts for nothing until the ledger leads to it."""
+        key = new_key(type(document).__name__.lower())
+        await self.put(key, document)
+        return key
+
+    async def load_bytes(self, key: str) -> bytes:
+        head, _, data = (await self._get(key)).partition(b"\n")
+        self.parse(key, head, Document)
+        return data
+
+    async def add_bytes(self, kind: str, data: bytes) -> str:
+        key, head = new_key(kind), Document().model_dump_json().encode()
+        await self.call(lambda: self.store.put(key, b"\n".join((head, data))))
+        return key
+
+    def parse(self, key: str, data: bytes, kind: type[D]) -> D:
+        try:
+            document = kind.model_validate_json(data)
+            if document.format == FORMAT and "format" in document.model_fields_set:
+                return document
+        except ValueError:
+            pass
+        if (written := _format_of(data)) > FORMAT:
+            raise StateError(
+                f"{self.store}/{key} is in format {written}, and this yokemail reads format "
+                f"{FORMAT}. It is left as it is. Upgrade yokemail."
+            )
+        raise StateError(f"{self.store}/{key} is unreadable. {RESTORE}")
+
+    async def _get(self, key: str) -> bytes:
+        if found := await self.call(lambda: self.store.get(key)):
+            return found.data
+        raise StateError(f"{self.store}/{key} is missing, and the ledger needs it. {RESTORE}")
+
+
+def new_key(kind: str) -> str:
+    return f"objects/{kind}-{uuid.uuid4().hex[:20]}"
+
+
+def _format_of(data: bytes) -> int:
+    try:
+        return int(json.loads(data)["format"])
+    except (ValueError, TypeError, KeyError):
+        return 0

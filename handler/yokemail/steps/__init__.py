@@ -1,0 +1,1 @@
+"""The steps of a tick, in the order that tick.py calls them."""

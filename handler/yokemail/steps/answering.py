@@ -1,0 +1,130 @@
+"""Answering one admitted mail, or finding that it needs no turn."""
+
+import time
+from typing import Any
+
+from yokemail.deadline import together
+from yokemail.errors import MailRefused, Outage, Problem
+from yokemail.events import Kind
+from yokemail.gate.roles import Role, person_of
+from yokemail.gate.rules import Case
+from yokemail.mail.compose import Thread
+from yokemail.mail.message import LARGEST_MAIL, bare_subject
+from yokemail.state.conversations import Conversation
+from yokemail.state.ledger import Job, Record, record_key
+from yokemail.steps.attempts import ATTEMPTS, Commit, attempt
+from yokemail.steps.notices import TRY_AGAIN, notice
+from yokemail.steps.run import Run
+from yokemail.steps.screening import id_of, postpone
+from yokemail.usage import Usage
+
+
+async def answer(run: Run, case: Case) -> None:
+    mail = case.mail
+    try:
+        await attempt(
+            run,
+            str(mail.uid),
+            id_of(run, mail),
+            case.purse,
+            work=lambda usage: _work(run, case, usage),
+            give_up=lambda problem: _park(run, case, problem),
+        )
+    except Outage as outage:
+        if outage.service not in ("model", "git"):
+            raise
+        await postpone(run, mail, run.note_outage(outage, id_of(run, mail)))
+
+
+async def _work(run: Run, case: Case, usage: Usage) -> Commit:
+    mail, settings = case.mail, run.settings
+    if mail.size > LARGEST_MAIL:
+        raise MailRefused(
+            f"It is over the limit of {LARGEST_MAIL >> 20} MB. Send a smaller part, or a link."
+        )
+    person, thread = person_of(mail.sender, settings), Thread.below(mail)
+    _, raw, conversation, _ = await together(
+        run.journal.save(),
+        _download(run, case),
+        Conversation.open(run.objects, run.ledger, person, settings.conversation, thread, case.now),
+        run.workspace.sync(run.ledger.unpushed),
+    )
+    if raw is None:  # another client took it away
+        return Commit(None, [lambda: run.ledger.defer(mail.uid, "it has gone", case.now + 600)])
+    job = _job(run, case)
+    job.fingerprint = mail.fingerprint(raw)
+    if again := await _seen_before(run, job):
+        return again
+
+    from yokemail.agent.handoff import from_mail
+    from yokemail.mail.body import read_body
+    from yokemail.steps.turns import converse, prepare
+
+    body = read_body(raw)
+    del raw
+    request = from_mail(mail, body, conversation.snapshot, settings)
+    turn = await converse(run, job.id, request, conversation, usage)
+    commit = await prepare(run, job, request, turn, conversation, **_copies(run, case))
+    commit.updates.append(lambda: run.ledger.counters.count_turn(mail, time.time()))
+    return commit
+
+
+async def _download(run: Run, case: Case) -> bytes | None:
+    uid, mailbox = case.mail.uid, run.mailbox
+    for stale in ("held", "ignored", "failed"):
+        if f"yokemail-{stale}" in case.mail.flags:
+            await mailbox.label([uid], stale, "-")
+    await mailbox.label([uid], "woke")
+    return await mailbox.download(uid)
+
+
+async def _seen_before(run: Run, job: Job) -> Commit | None:
+    """A mail that already had its turn never gets another."""
+    twin = next((other for other in run.ledger.jobs if other.fingerprint == job.fingerprint), None)
+    if twin and twin.uid is None:  # the same mail, after the server renumbered the inbox
+        return Commit(None, [lambda: setattr(twin, "uid", job.uid)])
+    record = Record() if twin else await run.objects.find(record_key(job.fingerprint), Record)
+    if record is None:
+        return None
+    for letter, raw in record.refused:
+        letter.key, letter.refusal = await run.objects.add_bytes("letter", raw), ""
+        job.letters.append(letter)
+    if not record.refused:
+        job.fingerprint = ""
+        run.log.emit(Kind.MAIL_DUPLICATE, job.id, sender=job.sender, subject=job.subject)
+    return Commit(job)
+
+
+async def _park(run: Run, case: Case, problem: Problem) -> Commit:
+    job, refused = _job(run, case), isinstance(problem, MailRefused)
+    job.parked = run.settings.redact(str(problem))
+    # Only an owner can act on a failure. Anyone can act on a refusal.
+    if refused or case.role is Role.OWNER:
+        tried = "" if refused else f", in {ATTEMPTS} attempts"
+        text = f"I could not answer your mail{tried}.\n\n{problem}"
+        text += f"\n\n{TRY_AGAIN}" * (case.role is Role.OWNER)
+        job.letters.append(await notice(run, job.sender, Thread.below(case.mail), text))
+    # A notice is an answer too, and two machines could trade them for ever.
+    return Commit(job, [lambda: run.ledger.counters.count_turn(case.mail, time.time())])
+
+
+def _job(run: Run, case: Case) -> Job:
+    mail = case.mail
+    return Job(
+        id=id_of(run, mail),
+        since=time.time(),
+        uid=mail.uid,
+        sender=mail.sender,
+        subject=run.settings.redact(bare_subject(mail.subject))[:200],
+        message_id=mail.message_id,
+    )
+
+
+def _copies(run: Run, case: Case) -> dict[str, Any]:
+    """On an owner's mail other owners are copied. Nobody else ever is."""
+    if case.role is not Role.OWNER:
+        return {}
+    settings = run.settings
+    others = [a for a in case.mail.recipients if a != case.mail.sender and not settings.is_own(a)]
+    cc = [a for a in others if a in settings.owners and settings.may_write_to(a)]
+    return {"cc": cc, "left_out": [address for address in others if address not in cc]}

@@ -1,0 +1,99 @@
+"""Counting attempts and spending around a turn, and the one write that commits it."""
+
+import time
+import traceback
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+
+from yokemail.errors import (
+    LeaseLost,
+    MailFailed,
+    MailRefused,
+    Outage,
+    Problem,
+    SettingsError,
+    StateError,
+    describe,
+)
+from yokemail.events import Kind
+from yokemail.gate.counters import Purse
+from yokemail.state.ledger import Attempt, Job
+from yokemail.steps.run import Run
+from yokemail.usage import Usage
+
+ATTEMPTS = 3
+CUT_OFF = "The run was cut off, by a crash, the timeout or a lack of memory. The log has more."
+
+
+@dataclass
+class Commit:
+    """What a turn makes current. Its objects are stored, and nothing points to them yet."""
+
+    job: Job | None
+    updates: list[Callable[[], None]] = field(default_factory=list)
+
+
+async def attempt(
+    run: Run,
+    key: str,
+    about: str,
+    purse: Purse,
+    work: Callable[[Usage], Awaitable[Commit]],
+    give_up: Callable[[Problem], Awaitable[Commit]],
+) -> None:
+    """`work` must save the ledger before it does anything that could crash the process."""
+    tries = run.ledger.attempts.setdefault(key, Attempt())
+    if tries.count >= ATTEMPTS:
+        commit = await give_up(MailFailed(tries.cause))
+    else:
+        try:
+            commit = await _counted(run, tries, about, purse, work)
+        except MailRefused as refusal:
+            commit = await give_up(refusal)
+        except MailFailed as failure:
+            run.problems.append(failure)
+            tries.cause = run.settings.redact(str(failure))
+            tries.retry_at = time.time() + run.settings.retry_after(tries.count)
+            run.log.emit(Kind.TURN_FAILED, about, attempt=tries.count, reason=tries.cause)
+            if tries.count < ATTEMPTS:
+                return
+            commit = await give_up(failure)
+    del run.ledger.attempts[key]
+    for update in commit.updates:
+        update()
+    if commit.job:
+        run.ledger.jobs.append(commit.job)
+    await run.journal.save()  # before this the turn never happened; after it, it never runs again
+    run.log.emit(Kind.TURN_COMMITTED, about)
+
+
+async def _counted(
+    run: Run, tries: Attempt, about: str, purse: Purse, work: Callable[[Usage], Awaitable[Commit]]
+) -> Commit:
+    counters, now = run.ledger.counters, time.time()
+    purses: list[Purse] = [purse, "owners"] if purse == "reminders" else [purse]
+    usage = Usage(min(counters.tokens_left(one, run.settings, now) for one in purses))
+    # Counted first, because a crash leaves no time to count.
+    cause, tries.count, tries.cause = tries.cause, tries.count + 1, CUT_OFF
+    for one in purses:
+        counters.spend(one, now, wakes=1)
+    failed = False
+    try:
+        return await work(usage)
+    except (Outage, StateError, SettingsError):
+        tries.count, tries.cause = tries.count - 1, cause
+        raise
+    except (MailFailed, MailRefused, LeaseLost) as error:
+        failed = not isinstance(error, MailRefused)
+        raise
+    except Exception as error:
+        failed = True
+        where = "".join(traceback.format_tb(error.__traceback__))
+        run.log.emit(Kind.TICK_FAILED, about, reason=type(error).__name__, text=where)
+        raise MailFailed(f"yokemail has a bug that this mail shows: {describe(error)}") from error
+    finally:
+        run.turns += bool(usage.calls)
+        for one in purses:
+            counters.spend(one, time.time(), tokens=usage.tokens)
+            if not (failed or usage.answered):
+                counters.refund_wake(one)

@@ -1,0 +1,124 @@
+"""What the steps of one tick share."""
+
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal
+
+from yokemail.deadline import Deadline
+from yokemail.errors import Outage, Problem
+from yokemail.events import Kind, Log
+from yokemail.gate.roles import gets_drafts
+from yokemail.mail.connection import account
+from yokemail.mail.mailbox import Mailbox
+from yokemail.settings import Settings
+from yokemail.state.journal import Journal
+from yokemail.state.ledger import Down, Ledger, Letter
+from yokemail.state.objects import Objects
+from yokemail.state.stores import open_store
+
+if TYPE_CHECKING:
+    from yokemail.mail.compose import Outgoing
+    from yokemail.workspace.sync import Workspace
+
+
+@dataclass
+class Run:
+    settings: Settings
+    deadline: Deadline
+    log: Log
+    mailbox: Mailbox
+    objects: Objects
+    journal: Journal
+    stopping: Callable[[], bool]
+
+    turns: int = 0
+    problems: list[Problem] = field(default_factory=list)
+    smtp_down: Outage | None = None
+    _written: dict[str, bytes] = field(default_factory=dict)
+    _tried: set[str] = field(default_factory=set)
+    _noted: list[Outage] = field(default_factory=list)
+
+    @property
+    def ledger(self) -> Ledger:
+        return self.journal.ledger
+
+    @cached_property
+    def workspace(self) -> "Workspace":
+        from yokemail.workspace.sync import Workspace
+
+        return Workspace(self.settings, self.objects, self.deadline)
+
+    @property
+    def has_time(self) -> bool:
+        """For more work. A turn that starts late would fail through no fault of its mail."""
+        return self.deadline.left > self.deadline.length / 2 and not self.stopping()
+
+    @property
+    def may_start_turn(self) -> bool:
+        return self.turns < self.settings.max_emails and self.has_time
+
+    async def write_letter(
+        self, kind: Literal["reply", "notice", "mail"], mail: "Outgoing", always_send: bool = False
+    ) -> Letter:
+        """Compose and store it. It goes nowhere until a job in the ledger holds it."""
+        from yokemail.mail.compose import compose, message_id
+
+        if kind == "mail":
+            draft = self.settings.reply_mode == "draft"
+        else:
+            draft = gets_drafts(mail.to, self.settings) and not always_send
+        raw = compose(self.settings, mail, draft)
+        key = await self.objects.add_bytes("letter", raw)
+        self._written[key] = raw
+        to, ours = [mail.to, *mail.cc], message_id(self.settings, mail)
+        return Letter(kind=kind, key=key, message_id=ours, waiting_for=to, draft=draft)
+
+    def is_untried(self, letter: Letter) -> bool:
+        """True once, for a letter that this run wrote: no server can have it yet."""
+        untried = letter.key in self._written and letter.key not in self._tried
+        self._tried.add(letter.key)
+        return untried
+
+    async def bytes_of(self, letter: Letter) -> bytes:
+        return self._written.get(letter.key) or await self.objects.load_bytes(letter.key)
+
+    def note_outage(self, outage: Outage, about: str = "") -> Down:
+        now, cause = time.time(), self.settings.redact(str(outage))
+        down = self.ledger.outages.setdefault(outage.service, Down(since=now, cause=cause))
+        if outage not in self._noted:
+            self._noted.append(outage)
+            self.problems.append(outage)
+            down.cause, down.failures = cause, down.failures + 1
+            down.retry_at = now + self.settings.retry_after(down.failures)
+            self.log.emit(Kind.OUTAGE_SEEN, about, service=outage.service, reason=cause)
+        return down
+
+    def end_outage(self, *services: str) -> None:
+        for service in services:
+            if self.ledger.outages.pop(service, None):
+                self.log.emit(Kind.OUTAGE_ENDED, service=service)
+
+    async def open_mailbox(self) -> None:
+        await self.mailbox.open()
+
+
+@asynccontextmanager
+async def open_run(
+    settings: Settings, deadline: Deadline, log: Log, stopping: Callable[[], bool] = lambda: False
+) -> AsyncIterator[Run]:
+    """Nothing is connected to until it is used."""
+    objects = Objects(open_store(settings), deadline)
+    journal = Journal(objects, deadline)
+    log.sequence = lambda: journal.ledger.writes
+    run = Run(
+        settings, deadline, log, Mailbox(account(settings), deadline), objects, journal, stopping
+    )
+    try:
+        yield run
+    finally:
+        run.mailbox.close()
+        if "workspace" in vars(run):
+            run.workspace.close()

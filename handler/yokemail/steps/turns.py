@@ -1,0 +1,111 @@
+"""Running a turn, and turning its outcome into what the commit makes current."""
+
+import time
+from collections.abc import Sequence
+
+from yokemail.agent.request import Request
+from yokemail.agent.turn import Turn, take_turn
+from yokemail.deadline import together
+from yokemail.errors import MailFailed, MailRefused
+from yokemail.events import Kind
+from yokemail.mail.compose import Outgoing, message_id
+from yokemail.mail.render import has_active_content
+from yokemail.state.conversations import Conversation
+from yokemail.state.ledger import Job
+from yokemail.steps.attempts import Commit
+from yokemail.steps.run import Run
+from yokemail.usage import Usage
+
+
+async def converse(
+    run: Run, about: str, request: Request, conversation: Conversation, usage: Usage
+) -> Turn:
+    started = time.monotonic()
+    run.log.emit(Kind.TURN_STARTED, about, sender=request.sender, text=request.handoff)
+    turn = await take_turn(
+        request,
+        conversation,
+        run.workspace,
+        run.objects,
+        run.settings,
+        run.deadline.for_turn,
+        usage,
+    )
+    run.end_outage("model", "git")
+    run.log.emit(
+        Kind.TURN_COMPLETED,
+        about,
+        text=turn.answer.strip() or "(empty)",
+        tools=usage.tools,
+        model_calls=usage.calls,
+        input_tokens=usage.input_tokens,
+        output_tokens=usage.output_tokens,
+        seconds=round(time.monotonic() - started, 2),
+    )
+    if not turn.answer.strip():
+        raise MailFailed("The model gave an empty answer. Try other words.")
+    if reason := _why_withheld(run, turn):
+        run.log.emit(Kind.REPLY_WITHHELD, about, reason=reason)
+        raise MailRefused(f"My answer was withheld, because it held {reason}. Nothing was changed.")
+    return turn
+
+
+def _why_withheld(run: Run, turn: Turn) -> str:
+    bodies = [turn.answer, *(mail.text for mail in turn.outbox)]
+    files = [*turn.attached.values()]
+    if turn.change:
+        leaked = (edit for edit in turn.change.edits.values() if not _leaks(run, edit.before))
+        files += [edit.after for edit in leaked if edit.after]
+    if any(map(run.settings.leaks, [*bodies, *turn.receipt])) or any(_leaks(run, f) for f in files):
+        return "a password or token from the settings"
+    return "active HTML, such as a script or a form" if any(map(has_active_content, bodies)) else ""
+
+
+def _leaks(run: Run, data: bytes | None) -> bool:
+    return run.settings.leaks((data or b"").decode("latin-1"))
+
+
+async def prepare(
+    run: Run,
+    job: Job,
+    request: Request,
+    turn: Turn,
+    conversation: Conversation,
+    cc: Sequence[str] = (),
+    left_out: Sequence[str] = (),
+) -> Commit:
+    """Store all that the turn made. None of it counts until the ledger points to it."""
+    text = "" if turn.is_silent else turn.answer
+    footer = list(turn.receipt)
+    letters = [run.write_letter("mail", mail) for mail in turn.outbox]
+    reply_ids = []
+    if text or footer:
+        footer += [f"Not copied: {', '.join(left_out)}"] * bool(left_out)
+        files = list(turn.attached.items())
+        reply = Outgoing(request.sender, request.thread, text, footer=footer, cc=cc, files=files)
+        letters.insert(0, run.write_letter("reply", reply))
+        reply_ids.append(message_id(run.settings, reply))
+    commit = Commit(job)
+    conversation.append(turn.exchange, request.thread, reply_ids)
+    job.letters, *_ = await together(
+        together(*letters),
+        _store_conversation(run, conversation, commit),
+        _store_change(run, turn, commit),
+    )
+    return commit
+
+
+async def _store_conversation(run: Run, conversation: Conversation, commit: Commit) -> None:
+    key = await conversation.store(run.objects)
+    commit.updates.append(lambda: run.ledger.shelves.update({conversation.shelf_name: key}))
+
+
+async def _store_change(run: Run, turn: Turn, commit: Commit) -> None:
+    if not turn.change:
+        return
+    key = await run.workspace.store(turn.change)
+
+    def update() -> None:
+        run.ledger.unpushed, run.ledger.push_at = key, run.ledger.push_at or 0
+
+    commit.updates.append(update)

@@ -1,0 +1,83 @@
+"""What follows the replies: the push, word of waiting drafts, and cleaning up."""
+
+import time
+
+from yokemail.deadline import together
+from yokemail.errors import Outage
+from yokemail.events import Kind
+from yokemail.gate.counters import DAY
+from yokemail.mail.compose import Thread
+from yokemail.mail.message import our_mark
+from yokemail.state.conversations import Shelf
+from yokemail.steps.notices import tell, tell_of_wait
+from yokemail.steps.run import Run
+
+OLD_OBJECTS = 7 * DAY  # an earlier ledger can be restored whole for this long
+OLD_RECORDS = 90 * DAY
+
+
+async def push(run: Run) -> None:
+    ledger, owner = run.ledger, run.settings.owners[0]
+    if ledger.push_at is None or ledger.push_at > time.time():
+        return
+    if not run.settings.git_url:  # the store is the files' home
+        ledger.push_at = None
+        return
+    try:
+        conflicts = await run.workspace.push(ledger.unpushed)
+    except Outage as outage:
+        outage.service = "push"  # unlike a failed fetch, it holds up no mail
+        down, thread = run.note_outage(outage), Thread("Your notes are not reaching git")
+        what = "I have changed your notes, and cannot push the changes to your repository."
+        ledger.push_at, _ = await tell_of_wait(
+            run, down, owner, thread, down.since, down.retry_at, what
+        )
+        return
+    if conflicts:
+        text = "You and I changed the same notes at the same time. Both versions are kept:\n\n"
+        await tell(run, owner, Thread("A conflict in your notes"), text + "\n".join(conflicts))
+    ledger.unpushed, ledger.push_at = "", None
+    run.end_outage("push")
+    run.log.emit(Kind.WORKSPACE_PUSHED, conflicts=len(conflicts))
+
+
+async def tell_of_drafts(run: Run) -> None:
+    now = time.time()
+    if run.ledger.drafts_at is None or run.ledger.drafts_at > now:
+        return
+    folder = await run.mailbox.folder("drafts")
+    ours = ("UNDELETED HEADER Message-ID", our_mark(run.settings.address))
+    waiting = await run.mailbox.search(*ours, folder=folder) if folder else []
+    if waiting:
+        text = f"Replies that wait for you in the Drafts of {run.settings.address}: {len(waiting)}."
+        await tell(
+            run, run.settings.owners[0], Thread("Drafts are waiting"), text, always_send=True
+        )
+    run.ledger.drafts_at = now + DAY if waiting else None
+
+
+async def sweep_daily(run: Run) -> None:
+    now = time.time()
+    if not run.ledger.sweep_at:
+        run.ledger.sweep_at = now + DAY
+    elif run.ledger.sweep_at <= now and run.has_time:
+        run.ledger.sweep_at = now + DAY
+        await sweep(run, OLD_OBJECTS)
+
+
+async def sweep(run: Run, older_than: float) -> None:
+    """Delete what the ledger no longer leads to. Only the holder of the lease may."""
+    await run.journal.save()  # judge by a ledger that is stored
+    ledger, objects, now = run.ledger, run.objects, time.time()
+    current = {ledger.unpushed, ledger.reminders, *ledger.shelves.values()}
+    current |= {letter.key for job in ledger.jobs for letter in job.letters}
+    for shelf in await together(*(objects.load(key, Shelf) for key in ledger.shelves.values())):
+        current |= shelf.keys()
+    stored, records = await together(
+        objects.call(lambda: objects.store.ages("objects/")),
+        objects.call(lambda: objects.store.ages("mail/")),
+    )
+    old = [key for key, at in stored.items() if key not in current and at <= now - older_than]
+    old += [key for key, at in records.items() if at < now - OLD_RECORDS]
+    run.journal.require_lease()
+    await objects.call(lambda: objects.store.delete(old))

@@ -1,0 +1,106 @@
+"""One invocation, top to bottom. docs/architecture.md has the reasons for this order."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from typing import TypedDict
+
+from yokemail.deadline import Deadline, together
+from yokemail.errors import LoginRefused, Problem, TickFailed
+from yokemail.events import Kind, Log, Sink
+from yokemail.settings import Settings
+from yokemail.sources import forget_secret
+from yokemail.steps.run import Run, open_run
+
+
+class Summary(TypedDict):
+    status: str  # idle, busy (another run holds the lease) or worked
+    turns: int
+    sent: int
+    gated: int
+    deferred: int
+    parked: int
+
+
+def tick(
+    load: Callable[[], Settings],
+    sink: Sink,
+    seconds: float | None = None,
+    stopping: Callable[[], bool] = lambda: False,
+) -> Summary:
+    """Run one tick. Raises a Problem if any part of it failed, so that an alarm can see it."""
+    started = time.time()
+    try:
+        settings = load()
+        length = seconds or settings.timeout_seconds
+        deadline = Deadline(started + length, length)
+        try:
+            return asyncio.run(_tick(settings, deadline, Log(settings, sink), stopping))
+        except LoginRefused:
+            forget_secret()  # the password may have been rotated since we read it
+            if (fresh := load()) == settings:
+                raise
+            return asyncio.run(_tick(fresh, deadline, Log(fresh, sink), stopping))
+    except Problem:
+        forget_secret()
+        raise
+
+
+async def _tick(
+    settings: Settings, deadline: Deadline, log: Log, stopping: Callable[[], bool]
+) -> Summary:
+    try:
+        async with open_run(settings, deadline, log, stopping) as run:
+            status = await _look_and_work(run)
+        if run.problems:
+            raise TickFailed(" ".join(dict.fromkeys(map(str, run.problems))))
+    except Problem as problem:
+        problem.args = (settings.redact(str(problem)),)
+        log.emit(Kind.TICK_FAILED, reason=str(problem))
+        raise
+    return Summary(
+        status=status,
+        turns=run.turns,
+        sent=log.count(Kind.REPLY_SENT, Kind.MAIL_SENT, Kind.NOTICE_SENT),
+        gated=log.count(Kind.MAIL_SKIPPED, Kind.MAIL_IGNORED, Kind.MAIL_HELD),
+        deferred=log.count(Kind.MAIL_DEFERRED),
+        parked=log.count(Kind.MAIL_PARKED),
+    )
+
+
+async def _look_and_work(run: Run) -> str:
+    await together(_read_ledger(run), run.open_mailbox())
+    if run.journal.is_busy:
+        return "busy"
+    ledger, now = run.ledger, time.time()
+    ledger.adopt(run.mailbox.validity, run.settings.mark)
+    unseen = await run.mailbox.unseen(but=ledger.gated, since=ledger.counters.first_run)
+    ready = ledger.ready(unseen, now)
+    if not ready and not ledger.has_chores(now):
+        return "idle"
+
+    ledger.tidy(unseen, now)
+    async with run.journal.leased() as ours:
+        if ours:
+            await _work(run, ready)
+    return "worked" if ours else "busy"
+
+
+async def _read_ledger(run: Run) -> None:
+    await run.journal.read()
+    if run.journal.is_new and await run.journal.start():
+        run.log.emit(Kind.BASELINE_SET, reason="mail from over an hour ago will not be answered")
+
+
+async def _work(run: Run, ready: list[int]) -> None:
+    # Imported here, so that an idle tick does not pay for them.
+    from yokemail.steps import answering, delivery, screening, upkeep
+
+    await delivery.finish(run)  # what an earlier run committed and did not complete
+    async for case in screening.admitted(run, ready):
+        await answering.answer(run, case)  # turn, commit
+        await delivery.finish(run)  # send, mark, archive
+    await upkeep.push(run)
+    await upkeep.tell_of_drafts(run)
+    await delivery.finish(run)  # notices
+    await upkeep.sweep_daily(run)

@@ -1,0 +1,1 @@
+"""PERSONAL.md and the notes: a git remote, and the changes it does not have yet."""
