@@ -1,0 +1,8 @@
+"""Real servers on loopback, for the demo and the tests. Not in the Lambda package."""
+
+HOST = "127.0.0.1"
+ADDRESS = "assistant@yokemail.test"
+OWNER = "ada@home.test"
+RECEIVER = "mx.yokemail.test"
+PASSWORD = "sandbox-mailbox-password"
+GIT_TOKEN = "sandbox-git-token"

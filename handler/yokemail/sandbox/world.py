@@ -1,0 +1,116 @@
+"""All the servers together, and the settings that point yokemail at them."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import uuid
+from pathlib import Path
+
+from yokemail.sandbox import ADDRESS, GIT_TOKEN, HOST, OWNER, PASSWORD, RECEIVER
+from yokemail.sandbox.aws import CREDENTIALS, AwsServer
+from yokemail.sandbox.client import MailClient
+from yokemail.sandbox.git import GitServer
+from yokemail.sandbox.imap import start_dovecot, start_pymap
+from yokemail.sandbox.model import ScriptedModel
+from yokemail.sandbox.network import Network
+from yokemail.sandbox.proxy import Proxy, Watcher
+from yokemail.sandbox.smtp import SmtpServer
+
+SERVICES = ("imap", "smtp", "git", "store", "model")
+HANDLER = (
+    "from yokemail.aws_lambda import handler; import json; print(json.dumps(handler({}, None)))"
+)
+
+
+class World:
+    def __init__(self, imap: str = "pymap", dovecot: str = "", address: str = ADDRESS) -> None:
+        # A short path: Dovecot puts sockets below it.
+        self._folder = tempfile.TemporaryDirectory(prefix="ym", ignore_cleanup_errors=True)
+        self.folder = Path(self._folder.name)
+        self.network = network = Network(self.folder)
+        try:
+            port = (
+                start_pymap(network, address)
+                if imap == "pymap"
+                else start_dovecot(network, dovecot)
+            )
+            self.mailbox = MailClient(network, port, address)
+            self.smtp = SmtpServer(network)
+            self.git = GitServer(network)
+            self.aws = AwsServer(network)
+            self.model = ScriptedModel(network)
+            self.bucket = f"state-{uuid.uuid4().hex[:12]}"
+            self.s3 = self.aws.client("s3")
+            self.s3.create_bucket(Bucket=self.bucket)
+        except BaseException:
+            self.close()
+            raise
+        ports = (port, self.smtp.port, self.git.port, self.aws.port, self.model.port)
+        self.ports = dict(zip(SERVICES, ports, strict=True))
+        self.env = {
+            **CREDENTIALS,
+            "AWS_CONFIG_FILE": os.devnull,
+            "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+            "SSL_CERT_FILE": str(network.ca_file),
+            "EMAIL_IMAP_HOST": HOST,
+            "EMAIL_SMTP_HOST": HOST,
+            "EMAIL_USERNAME": address,
+            "EMAIL_PASSWORD": PASSWORD,
+            "YOKEMAIL_OWNERS": OWNER,
+            "YOKEMAIL_RECEIVER": RECEIVER,
+            "YOKEMAIL_NAMESERVER": f"{HOST}:{self.model.port}",  # nothing answers there
+            "YOKEMAIL_STATE": f"s3://{self.bucket}/state",
+            "YOKEMAIL_GIT_TOKEN": GIT_TOKEN,
+            **_endpoints(self.ports),
+        }
+
+    def __enter__(self) -> "World":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.network.close()
+        self._folder.cleanup()
+
+    def watch(self, watcher: Watcher, delay: float = 0) -> None:
+        """From now on, reach every server through a proxy."""
+        ports = {}
+        for name, port in self.ports.items():
+            proxy = Proxy(self.network, name, port, name in ("imap", "smtp", "git"), delay)
+            proxy.watch, ports[name] = watcher, proxy.port
+        self.env |= _endpoints(ports)
+
+    def cold_environment(self) -> dict[str, str]:
+        """For a new process with an empty disk, and none of this machine's credentials."""
+        disk = tempfile.mkdtemp(dir=self.folder)
+        return {"PATH": os.environ.get("PATH", ""), "HOME": disk, "TMPDIR": disk, **self.env}
+
+    def start(self, *arguments: str, python: str = sys.executable) -> "subprocess.Popen[str]":
+        env = self.cold_environment()
+        return subprocess.Popen(
+            [python, *arguments],
+            env=env,
+            cwd=env["HOME"],
+            text=True,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+        )
+
+    def run(self, *arguments: str, python: str = sys.executable) -> tuple[int, str]:
+        process = self.start(*arguments, python=python)
+        output = process.communicate()[0]
+        return process.returncode, output
+
+
+def _endpoints(ports: dict[str, int]) -> dict[str, str]:
+    return {
+        "EMAIL_IMAP_PORT": str(ports["imap"]),
+        "EMAIL_SMTP_PORT": str(ports["smtp"]),
+        "YOKEMAIL_GIT_URL": f"https://{HOST}:{ports['git']}/notes.git",
+        "YOKEMAIL_MODEL_URL": f"http://{HOST}:{ports['model']}",
+        "AWS_ENDPOINT_URL": f"http://{HOST}:{ports['store']}",
+    }

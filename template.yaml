@@ -1,0 +1,193 @@
+AWSTemplateFormatVersion: "2010-09-09"
+Transform: AWS::Serverless-2016-10-31
+Description: yokemail, an AI assistant with an email address. One stack serves one address.
+
+# Every setting that has no parameter here goes in the secret's JSON. See docs/settings.md.
+Parameters:
+  EmailUsername:
+    Type: String
+    Description: The assistant's own address, which it logs in with
+    MinLength: 1
+  EmailPassword:
+    Type: String
+    Description: That mailbox's app password
+    NoEcho: true
+    Default: ""
+  Owners:
+    Type: String
+    Description: Your address, or several with commas between them
+    AllowedPattern: "[^*]+@[^*]+"
+    ConstraintDescription: must be exact addresses
+  EmailImapHost:
+    Type: String
+    Description: Leave empty for an address at a provider that docs/providers.md lists
+    Default: ""
+  EmailSmtpHost:
+    Type: String
+    Description: Leave empty for an address at a provider that docs/providers.md lists
+    Default: ""
+  Timezone:
+    Type: String
+    Description: For reminders, such as Europe/Paris. Empty is UTC
+    Default: ""
+  Model:
+    Type: String
+    Description: bedrock/<id>, ollama/<id> or openai/<id>
+    Default: bedrock/global.anthropic.claude-sonnet-5-5
+    AllowedPattern: "(bedrock|ollama|openai)/.+"
+  GitUrl:
+    Type: String
+    Description: HTTPS URL of a private repository for PERSONAL.md and notes. Empty keeps them in S3
+    Default: ""
+  GitToken:
+    Type: String
+    Description: A token that may read and write that repository
+    NoEcho: true
+    Default: ""
+  TimeoutSeconds:
+    Type: Number
+    Description: The longest that one tick may run
+    Default: 300
+    MinValue: 30
+    MaxValue: 900
+
+Conditions:
+  UsesBedrock: !Equals [!Select [0, !Split ["/", !Ref Model]], bedrock]
+
+Resources:
+  Function:
+    Type: AWS::Serverless::Function
+    Metadata:
+      BuildMethod: makefile
+      WorkingDirectory: .
+    Properties:
+      CodeUri: infra/function
+      Handler: yokemail.aws_lambda.handler
+      Runtime: python3.13
+      Architectures: [arm64]
+      MemorySize: 512
+      Timeout: !Ref TimeoutSeconds
+      Role: !GetAtt Role.Arn
+      LoggingConfig:
+        LogGroup: !Ref Logs
+      EventInvokeConfig:  # the next tick is the retry
+        MaximumRetryAttempts: 0
+        MaximumEventAgeInSeconds: 60
+      Environment:
+        Variables:
+          HOME: /tmp
+          EMAIL_USERNAME: !Ref EmailUsername
+          EMAIL_IMAP_HOST: !Ref EmailImapHost
+          EMAIL_SMTP_HOST: !Ref EmailSmtpHost
+          YOKEMAIL_OWNERS: !Ref Owners
+          YOKEMAIL_TIMEZONE: !Ref Timezone
+          YOKEMAIL_MODEL: !Ref Model
+          YOKEMAIL_GIT_URL: !Ref GitUrl
+          YOKEMAIL_STATE: !Sub s3://${Bucket}/state
+          YOKEMAIL_SECRET_ID: !Ref Secret
+      Events:
+        Tick:
+          Type: ScheduleV2
+          Properties:
+            ScheduleExpression: rate(1 minute)
+            OmitName: true  # or two stacks would ask for the same name
+            RetryPolicy:
+              MaximumRetryAttempts: 0
+              MaximumEventAgeInSeconds: 60
+
+  Bucket:
+    Type: AWS::S3::Bucket
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      VersioningConfiguration:
+        Status: Enabled
+      BucketEncryption:
+        ServerSideEncryptionConfiguration:
+          - ServerSideEncryptionByDefault:
+              SSEAlgorithm: AES256
+      PublicAccessBlockConfiguration:
+        BlockPublicAcls: true
+        BlockPublicPolicy: true
+        IgnorePublicAcls: true
+        RestrictPublicBuckets: true
+      LifecycleConfiguration:
+        Rules:
+          - Status: Enabled
+            ExpiredObjectDeleteMarker: true
+            NoncurrentVersionExpiration:
+              NoncurrentDays: 30
+
+  Secret:
+    Type: AWS::SecretsManager::Secret
+    Properties:
+      Description: yokemail's passwords, tokens and further settings, as one JSON object
+      # The joins escape backslashes and quotes, so that any password makes valid JSON.
+      SecretString: !Sub
+        - '{"EMAIL_PASSWORD": "${Password}", "YOKEMAIL_GIT_TOKEN": "${GitToken}"}'
+        - Password: !Join ['\"', !Split ['"', !Join ['\\', !Split ['\', !Ref EmailPassword]]]]
+
+  Logs:
+    Type: AWS::Logs::LogGroup
+    Properties:
+      RetentionInDays: 30
+
+  Role:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Principal:
+              Service: lambda.amazonaws.com
+            Action: sts:AssumeRole
+      Policies:
+        - PolicyName: tick
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt Logs.Arn
+              - Effect: Allow
+                Action: [s3:GetObject, s3:PutObject, s3:DeleteObject]
+                Resource: !Sub ${Bucket.Arn}/state/*
+              - Effect: Allow  # without it, a missing key is a 403
+                Action: s3:ListBucket
+                Resource: !GetAtt Bucket.Arn
+              - Effect: Allow
+                Action: secretsmanager:GetSecretValue
+                Resource: !Ref Secret
+
+  ModelPolicy:
+    Type: AWS::IAM::Policy
+    Condition: UsesBedrock
+    Properties:
+      PolicyName: model
+      Roles: [!Ref Role]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: bedrock:InvokeModel
+            Resource:
+              - !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:project/default
+              - !Sub
+                - arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:inference-profile/${Id}
+                - Id: !Select [1, !Split ["/", !Ref Model]]
+              # A profile's model has the profile's id without its geography.
+              - !Sub
+                - arn:${AWS::Partition}:bedrock:*::foundation-model/${Id}
+                - Id: !Select [1, !Split ["/", !Join ["/", !Split ["/global.", !Join ["/", !Split ["/us.", !Join ["/", !Split ["/eu.", !Join ["/", !Split ["/apac.", !Join ["/", !Split ["/au.", !Join ["/", !Split ["/jp.", !Ref Model]]]]]]]]]]]]]]
+
+Outputs:
+  StateUrl:
+    Description: YOKEMAIL_STATE for any local run on this mailbox
+    Value: !Sub s3://${Bucket}/state
+  SecretId:
+    Value: !Ref Secret
+  FunctionName:
+    Value: !Ref Function
+  LogGroup:
+    Value: !Ref Logs

@@ -1,0 +1,83 @@
+import os
+import sys
+import time
+
+import pytest
+import time_machine
+
+from assistant import Assistant
+from yokemail import aws, sources
+from yokemail.sandbox.aws import CREDENTIALS
+from yokemail.sandbox.imap import DOVECOT
+
+
+def _stay_on_loopback(event, arguments):
+    if event in ("socket.connect", "socket.sendto", "socket.getaddrinfo"):
+        target = arguments[0] if event == "socket.getaddrinfo" else arguments[1]
+        host = target[0] if isinstance(target, tuple) else target
+        if event == "socket.getaddrinfo" or isinstance(target, tuple):
+            assert host in ("127.0.0.1", "localhost", "::1"), f"a test tried to reach {host}"
+
+
+sys.addaudithook(_stay_on_loopback)
+
+
+@pytest.fixture(autouse=True)
+def _environment(tmp_path, monkeypatch):
+    """None of the developer's settings, credentials or `.env` reach a test."""
+    before = dict(os.environ)
+    for name in before:
+        if name.startswith(("AWS_", "EMAIL_", "YOKEMAIL_", "OPENAI_")) or "proxy" in name.lower():
+            del os.environ[name]
+    os.environ.update(CREDENTIALS, AWS_ENDPOINT_URL="http://127.0.0.1:9")
+    monkeypatch.chdir(tmp_path)
+    yield
+    os.environ.clear()
+    os.environ.update(before)
+    aws.client.cache_clear()
+    sources.forget_secret()
+
+
+@pytest.fixture
+def clock():
+    with time_machine.travel(time.time()) as traveller:
+        yield traveller
+
+
+@pytest.fixture
+def start(clock):
+    started = []
+
+    def start(imap="pymap", **options):
+        if imap == "dovecot" and not DOVECOT:
+            assert not os.environ.get("CI"), "CI must install Dovecot"
+            pytest.skip("Dovecot is not installed")
+        started.append(Assistant(clock, imap=imap, **options))
+        return started[-1]
+
+    yield start
+    for assistant in started:
+        assistant.close()
+
+
+@pytest.fixture
+def bot(start):
+    return start()
+
+
+@pytest.fixture(params=["pymap", "dovecot"])
+def on_each_server(request, start):
+    return start(request.param)
+
+
+@pytest.fixture(params=["s3", "folder"])
+def on_each_store(request, bot):
+    if request.param == "folder":
+        bot.set(STATE=bot.folder / "state")
+    return bot
+
+
+@pytest.fixture(params=["bedrock/global.anthropic.claude-sonnet-5-5", "ollama/small"])
+def on_each_model(request, bot):
+    bot.set(MODEL=request.param)
+    return bot
