@@ -1,0 +1,15 @@
+"""The process that the crash matrix kills. It is forked with its imports done, to save time."""
+
+import os
+
+from yokemail import aws, aws_lambda  # noqa: F401
+from yokemail.steps import answering, delivery, turns, upkeep  # noqa: F401
+from yokemail.workspace import remote  # noqa: F401
+
+
+def run_handler(environment):
+    os.environ.clear()
+    os.environ.update(environment)
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    os.dup2(1, 2)
+    aws_lambda.handler({}, None)
