@@ -92,9 +92,8 @@ def soak(count: int, seed: int, rate: float) -> bool:
                 count + count // 20 - len(world.mailbox.folder("Archive"))
             ),
         }
-    print(
-        f"{count} mails and {count // 20} redeliveries, seed {seed}; Dovecot, moto, a scripted model"
-    )
+    print(f"{count} mails and {count // 20} redeliveries, seed {seed}")
+    print("Dovecot, SMTP and git are local, S3 is moto, the model is scripted")
     print(f"{runs} processes in {time.monotonic() - started:.0f} s; faults: {dict(chaos.faults)}")
     print(f"parked, then marked unread: {len(parked)}")
     print(

@@ -18,6 +18,10 @@ def parser() -> argparse.ArgumentParser:
     command("demo", "play a short story on local servers")
     run = command("run", "answer mail from this machine")
     run.add_argument("--once", action="store_true", help="one tick, then exit")
+    check = command("check", "show what the gate would do with each unseen mail, or with a file")
+    check.add_argument("file", nargs="?", metavar="FILE.eml", help="explain this one, rule by rule")
+    check.add_argument("--release", action="store_true", help="have gated mail judged again")
+    check.add_argument("--json", action="store_true")
     return root
 
 

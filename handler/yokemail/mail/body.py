@@ -55,6 +55,11 @@ def _parse(raw: bytes) -> Message:
     class Part(Message):
         depth = 0
 
+        def get_content_maintype(self) -> str:
+            # An attached mail stays the bytes that it was, until it is read as a document.
+            attached = self.get_content_type() in ("message/rfc822", "message/global")
+            return "application" if attached else super().get_content_maintype()
+
         def attach(self, payload: Any) -> None:
             nonlocal parts
             parts += 1
@@ -81,9 +86,6 @@ def _read(message: Message) -> Body:
 
 def _walk(part: Message, attachments: list[Attachment]) -> list[str]:
     kind, children = part.get_content_type(), _children(part)
-    if kind in ("message/rfc822", "message/global") and children:
-        attachments.append(_attached_mail(part, children[0]))
-        return []
     if kind == "multipart/alternative" and children:
         return _best_alternative(children, attachments)
     if kind == "message/delivery-status":
@@ -184,18 +186,6 @@ def _bytes(part: Message) -> bytes:
         part.replace_header("content-transfer-encoding", encoding)
     data = part.get_payload(decode=True)
     return data if isinstance(data, bytes) else b""
-
-
-def _attached_mail(part: Message, inner: Message) -> Attachment:
-    encoding = str(part.get("content-transfer-encoding", "")).strip().lower()
-    if encoding == "base64" and not inner.keys():  # not allowed, and done all the same
-        inner["content-transfer-encoding"] = encoding
-        data = _bytes(inner)
-    else:
-        data = inner.as_bytes(policy=Compat32(max_line_length=None))
-        if encoding == "quoted-printable":
-            data = binascii.a2b_qp(data)
-    return Attachment(_file_name(part, "attached.eml"), data, "message/rfc822")
 
 
 def _file_name(part: Message, default: str) -> str:

@@ -5,9 +5,8 @@ import warnings
 from collections.abc import Iterator
 
 from bs4 import BeautifulSoup, Tag, UnusualUsageWarning
+from bs4.element import PreformattedString
 from markdownify import MarkdownConverter
-
-warnings.filterwarnings("ignore", category=UnusualUsageWarning)
 
 PIECE = 1_500_000  # a parsed page takes many times its size, so a huge one goes in pieces
 DEEPEST = 100
@@ -57,7 +56,8 @@ def _hidden_selectors(html: str) -> set[str]:
 
 
 def _convert(html: str, hidden: set[str]) -> str:
-    soup = BeautifulSoup(html, "html.parser")
+    with warnings.catch_warnings(action="ignore", category=UnusualUsageWarning):
+        soup = BeautifulSoup(html, "html.parser")
     _tidy(soup, hidden)
     converter = MarkdownConverter(
         heading_style="atx",
@@ -97,7 +97,7 @@ def _tidy(soup: BeautifulSoup, hidden: set[str]) -> None:
         for child in list(tag.children):
             if isinstance(child, Tag):
                 stack.append((child, depth + 1, tiny, layout))
-            elif tiny:
+            elif tiny or isinstance(child, PreformattedString):  # comments and <?xml ...?>
                 child.extract()
 
 

@@ -6,6 +6,7 @@ already holds goes, so an inline answer or a forward cannot be lost.
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 
 _FORWARDED = (
     r"forwarded message|begin forwarded|weitergeleitete nachricht|anfang der weitergeleiteten"
@@ -16,14 +17,22 @@ _FORWARD_LINE = re.compile(rf"(?im)^[-_> *]{{0,30}}(?:{_FORWARDED}).{{0,60}}$")
 _FORWARD_SUBJECT = re.compile(r"(?i)\s*(?:fwd?|wg|tr|rv|enc|doorst|转发|転送)\s*[:：]")
 _FROM = r"[> ]{0,20}\*{0,2}(?:from|von|de|van|da|från|fra|od|от|发件人|差出人) ?\*{0,2}[:：]"
 _FIELD = re.compile(r"\*{0,2}\w[\w ()-]{0,18}\*{0,2}[:：]")
-_RULER = re.compile(r"[-_*= ]*|[-_]{3,} ?[\w ']{0,30} ?[-_]{3,}")
+_RULER = re.compile(
+    r"(?i)[-_*= ]*|-{3,9} ?"
+    r"(?:original\w* |ursprüngliche |message d'|mensaje |messaggio )\w+ ?-{3,9}"
+)
 _HEADER_BLOCK = re.compile(rf"(?im)^{_FROM}.*\n\n?[> ]{{0,20}}{_FIELD.pattern}")
 _ATTRIBUTION = re.compile(r"(?i)(?=.*(?:@|\d{4}|\d:\d\d)).*(?:[:：]|wrote ?-*)")
 _WROTE = re.compile(
     r"(?i)wrote|writes|schrieb|écrit|escribió|scritto|schreef|skrev|escreveu|napisał|писал|пишет"
     r"|写道|@.*>"
 )
-_OPENER = re.compile(r"(?:On|Am|Le|El|Il|Op|Em|Den) .*\d")
+_WRAPPED = re.compile(r"(?:On|Am|Le|El|Il|Op|Em|Den) .*20\d\d.*\d:\d\d|.*\d:\d\d.*<$")
+_HEADER = re.compile(
+    r"(?i)\*{0,2}(?:from|sent|date|to|cc|subject|reply-to|von|gesendet|datum|an|betreff|de|envoyé|à"
+    r"|objet|enviado(?: el)?|para|asunto|van|verzonden|aan|onderwerp|da|inviato|oggetto"
+    r"|от|отправлено|кому|тема) ?\*{0,2}:"
+)
 LONGEST_QUOTE = 300_000
 
 
@@ -60,7 +69,7 @@ def _quote_starts(lines: list[str]) -> list[int]:
     starts = set()
     for at, line in enumerate(lines):
         opens_block = line.startswith(">") and not (at and lines[at - 1].startswith(">"))
-        if opens_block or re.match(_FROM, line, re.IGNORECASE) or _attribution_length(lines, at):
+        if opens_block or _header_length(lines, at) or _attribution_length(lines, at):
             while at and _RULER.fullmatch(lines[at - 1].strip()):
                 at -= 1
             starts.add(at)
@@ -71,27 +80,30 @@ def _quote_starts(lines: list[str]) -> list[int]:
 
 def _attribution_length(lines: list[str], at: int) -> int:
     """How many lines from here say "On that day, someone wrote:". Clients wrap it."""
-    for count in (1, 2, 3) if _OPENER.match(lines[at][:200]) else (1,):
+    for count in (1, 2, 3) if _WRAPPED.match(lines[at][:200]) else (1,):
         text = " ".join(line.strip() for line in lines[at : at + count])
         if len(text) < 250 and _ATTRIBUTION.fullmatch(text) and _WROTE.search(text):
             return count
     return 0
 
 
+def _header_length(lines: list[str], at: int) -> int:
+    """How many lines from here are From, Sent, To and Subject, as Outlook quotes them."""
+    if not _HEADER.match(lines[at]):
+        return 0
+    block = list(takewhile(str.strip, lines[at : at + 10]))
+    fields = [count for count, line in enumerate(block, 1) if _HEADER.match(line)]
+    has_sender = any(re.match(_FROM, line, re.IGNORECASE) for line in block)
+    return fields[-1] if has_sender and len(fields) > 2 else 0
+
+
 def _without_headers(lines: list[str]) -> list[str]:
     kept, at = [], 0
     while at < len(lines):
-        if re.match(_FROM, lines[at], re.IGNORECASE):
-            # From, Sent, To, Cc, Subject. Past those, "Note: ..." is someone's text.
-            end = at + 1
-            while end < min(len(lines), at + 6) and _FIELD.match(lines[end]):
-                end += 1
-            at = end
-        elif skip := _attribution_length(lines, at) or bool(_RULER.fullmatch(lines[at])):
-            at += skip
-        else:
+        skip = _header_length(lines, at) or _attribution_length(lines, at)
+        if not skip and not _RULER.fullmatch(lines[at]):
             kept.append(lines[at])
-            at += 1
+        at += skip or 1
     return kept
 
 

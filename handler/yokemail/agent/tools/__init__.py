@@ -9,6 +9,7 @@ from yoker.tools.schema import ToolResult, ToolSpec, build_tool_spec
 
 from yokemail.agent.desk import Desk
 from yokemail.agent.tools.files import FileTools
+from yokemail.agent.tools.mail import MailTools
 from yokemail.errors import Problem, describe
 from yokemail.gate.roles import Role
 from yokemail.mail.charsets import well_formed
@@ -22,6 +23,7 @@ def offered(desk: Desk) -> list[ToolSpec]:
     tools: list[Tool] = [files.read, files.list, files.search]
     if desk.request.role is Role.OWNER:
         tools += [files.write, files.update]
+        tools += [MailTools(desk).send_email] * bool(desk.settings.may_email)
     return [guarded(desk, _spec(tool)) for tool in tools]
 
 
