@@ -30,6 +30,12 @@ invoke: install $(SAM)
 soak: install
 	$(BIN)/python infra/soak.py $(ARGS)
 
+live: install
+	$(BIN)/python infra/live.py
+
+eval: install
+	$(BIN)/python infra/evaluate.py $(ARGS)
+
 lock: $(UV)
 	$(LOCK) --python-version 3.11 pyproject.toml --extra demo --group dev -o infra/locks/dev.txt
 	$(LOCK) --python-version 3.13 pyproject.toml -c infra/locks/dev.txt \

@@ -4,12 +4,14 @@ import contextlib
 import io
 import json
 import os
+from datetime import UTC, datetime
 
 import pytest
 
 from yokemail import aws, cli
 from yokemail.errors import Problem
 from yokemail.sandbox.client import mail
+from yokemail.sandbox.model import Use
 from yokemail.sandbox.world import World
 from yokemail.sources import load_settings
 from yokemail.state.stores import open_store
@@ -95,3 +97,13 @@ def reply_to(message, text, **headers):
     references = f"{message['References']} {message['Message-ID']}".strip()
     thread = {"In_Reply_To": message["Message-ID"], "References": references}
     return mail(text, **({"subject": message["Subject"]} | thread | headers))
+
+
+def remind(when, note="Pay the plumber."):
+    if isinstance(when, int):
+        when = datetime.fromtimestamp(datetime.now().timestamp() + when, UTC).isoformat()
+    return Use("remind", {"when": when, "note": note})
+
+
+def write(path, content="text\n"):
+    return Use("write", {"path": path, "content": content})

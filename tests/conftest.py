@@ -77,7 +77,9 @@ def on_each_store(request, bot):
     return bot
 
 
-@pytest.fixture(params=["bedrock/global.anthropic.claude-sonnet-5-5", "ollama/small"])
+@pytest.fixture(
+    params=["bedrock/global.anthropic.claude-sonnet-5-5", "ollama/small", "openai/small"]
+)
 def on_each_model(request, bot):
     bot.set(MODEL=request.param)
     return bot

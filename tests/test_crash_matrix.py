@@ -20,6 +20,7 @@ from yokemail.sandbox.world import SERVICES
 processes = multiprocessing.get_context("forkserver")
 processes.set_forkserver_preload(["crashing"])
 STEPS = [Use("update", {"path": "TODO.md", "new_string": "- milk\n"})]
+STEPS += [Use("remind", {"when": "2100-01-01", "note": "Milk"})]
 
 
 def scripted(asked):
@@ -88,7 +89,7 @@ def test_the_next_tick_finishes_the_job(start, service, fault):
         assert bot.inbox == [] and [m.seen for m in bot.archive] == [True], where
         assert len(bot.mailbox.folder("Sent")) == 1, where
         assert bot.git.files() == {"TODO.md": "- eggs\n- milk\n"} and len(bot.git.log()) == 2, where
-        bot.ask("Anything else?")
+        assert bot.use(Use("reminders")).count("Milk") == 1, where
         assert [role for role, _ in bot.asked.messages].count("user") == 2, where
         bot.close()
     assert number >= 2

@@ -202,7 +202,10 @@ def test_a_huge_mail_is_refused_without_being_downloaded(start):
 
 def test_a_long_body_is_cut_and_the_rest_can_be_read(bot):
     text = "".join(f"line {n}\n" for n in range(1, 20_001))
-    assert bot.use(Use("read", {"path": "@mail/body.txt", "offset": 20_000}), text) == "line 20000"
+    assert (
+        bot.use(Use("read", {"path": "@mail/whole-mail.txt", "offset": 20_000}), text)
+        == "line 20000"
+    )
     assert "Cut at 100,000" in bot.asked.mail and "line 19999" not in bot.asked.mail
 
 

@@ -2,14 +2,10 @@ from pathlib import Path
 
 import pytest
 
-from assistant import HOUR, MINUTE
+from assistant import HOUR, MINUTE, write
 from yokemail.sandbox.client import mail
 from yokemail.sandbox.git import git
 from yokemail.sandbox.model import Use
-
-
-def write(path, content="text\n"):
-    return Use("write", {"path": path, "content": content})
 
 
 def test_personal_md_is_in_the_system_prompt_with_no_start_up_turn(on_each_model):

@@ -94,12 +94,17 @@ async def _read_ledger(run: Run) -> None:
 
 async def _work(run: Run, ready: list[int]) -> None:
     # Imported here, so that an idle tick does not pay for them.
-    from yokemail.steps import answering, delivery, screening, upkeep
+    from yokemail.steps import answering, delivery, reminding, screening, upkeep
 
     await delivery.finish(run)  # what an earlier run committed and did not complete
     async for case in screening.admitted(run, ready):
         await answering.answer(run, case)  # turn, commit
         await delivery.finish(run)  # send, mark, archive
+        await run.catch_up()
+    while reminding.is_due(run):
+        await reminding.remind(run)
+        await delivery.finish(run)
+        await run.catch_up()
     await upkeep.push(run)
     await upkeep.tell_of_drafts(run)
     await delivery.finish(run)  # notices

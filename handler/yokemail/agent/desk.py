@@ -6,11 +6,9 @@ from yokemail.agent.model import Model
 from yokemail.agent.request import Request
 from yokemail.deadline import Deadline
 from yokemail.mail.compose import Outgoing
+from yokemail.memory import Memory
 from yokemail.settings import Settings
-from yokemail.state.conversations import Conversation
-from yokemail.state.objects import Objects
 from yokemail.workspace.scratch import Scratch
-from yokemail.workspace.sync import Workspace
 
 
 @dataclass
@@ -18,9 +16,7 @@ class Desk:
     settings: Settings
     deadline: Deadline
     request: Request
-    conversation: Conversation
-    workspace: Workspace
-    objects: Objects
+    memory: Memory
     model: Model
     scratch: Scratch
 

@@ -9,6 +9,7 @@ from yokemail.agent.model import UNSEEN, WRAP_UP
 from yokemail.state.conversations import Exchange, Snapshot
 
 LONGEST_DETAIL = 300  # of a tool's arguments and result, once the turn is over
+MOST_EXCHANGES = 50
 BYTES_A_TOKEN = 3  # on the safe side for English, and about right for other scripts
 
 
@@ -20,6 +21,24 @@ def clip(text: str, size: int) -> str:
     """At most `size` bytes of it, and a visible mark if that is not all."""
     data = text.encode(errors="replace")
     return data[:size].decode(errors="ignore") + " [...left out]" * (len(data) > size)
+
+
+def longest_message(limit: int) -> int:
+    """In bytes. The rest of a longer one is left to `recall`."""
+    return limit * BYTES_A_TOKEN // 5
+
+
+def to_fold(snapshot: Snapshot, limit: int) -> int:
+    """How many of the oldest exchanges to summarise: none, or about half of the history."""
+    sizes = [tokens(exchange.messages) for exchange in snapshot.exchanges]
+    if len(sizes) < MOST_EXCHANGES and tokens(snapshot.summary) + sum(sizes) <= limit:
+        return 0
+    count, folded, kept = 0, 0, sum(sizes)
+    while count < len(sizes) - 1 and folded < limit:  # after failures, catch up in steps
+        if kept <= limit // 2 and len(sizes) - count <= MOST_EXCHANGES // 2:
+            break
+        count, folded, kept = count + 1, folded + sizes[count], kept - sizes[count]
+    return count
 
 
 def visible(snapshot: Snapshot, limit: int) -> list[Exchange]:
@@ -34,7 +53,7 @@ def visible(snapshot: Snapshot, limit: int) -> list[Exchange]:
 
 def to_keep(messages: list[dict[str, Any]], limit: int) -> list[dict[str, Any]]:
     """A turn's messages without bulk or reasoning, in a form that every backend takes."""
-    room, ids = limit * BYTES_A_TOKEN // 5, {}
+    room, ids = longest_message(limit), {}
     kept: list[dict[str, Any]] = []
     for message in messages:
         text = message["content"].replace(WRAP_UP, "").replace(UNSEEN, "")

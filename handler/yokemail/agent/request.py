@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from yokemail.gate.roles import Role
 from yokemail.mail.compose import Thread
 
+MAIL = "@mail"  # the folder of what came with this mail, which is not part of the workspace
+
 
 @dataclass
 class Request:

@@ -13,6 +13,7 @@ from yoker.config import (
     PluginsConfig,
     UsageConfig,
 )
+from yoker.tools.schema import ToolSpec
 
 from yokemail.agent.desk import Desk
 from yokemail.agent.model import OUT_OF_TIME
@@ -25,13 +26,16 @@ class OurSession(Session):
     def __init__(self, desk: Desk) -> None:
         self._desk = desk
         super().__init__(_config(desk), console_logging=False)
-        self.agent.tools.clear()  # a turn has the tools of its role, and none that yoker adds
 
     def get_backend(self, config: Config) -> Any:
         return self._desk.model
 
-    async def converse(self, earlier: Messages, text: str) -> tuple[str, Messages]:
+    async def converse(
+        self, earlier: Messages, text: str, tools: list[ToolSpec]
+    ) -> tuple[str, Messages]:
         """The answer, and the messages that this turn added."""
+        self.agent.tools.clear()  # a turn has the tools of its role, and none that yoker adds
+        self.agent.tools.update({spec.name: spec for spec in tools})
         self.agent.context.replace_messages(earlier)
         try:
             # A timeout alone would leave the turn running. Leaving the session stops it.

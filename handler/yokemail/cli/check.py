@@ -76,7 +76,10 @@ async def _explain(run: Run, path: Path) -> dict[str, Any]:
     if not mail.fields:
         raise Problem(f"{path} has no mail headers. Save the mail as .eml, or as its source.")
     case = await examine(run, mail, raw)
-    verdict, request = judge(case), from_mail(mail, read_body(raw), Snapshot(), run.settings)
+    verdict, request = (
+        judge(case),
+        from_mail(mail, read_body(raw), Snapshot(), run.settings, run.deadline.at),
+    )
     return {
         "rules": [
             {"rule": r.name, "action": r.action, "reason": r.check(case) or ""} for r in RULES

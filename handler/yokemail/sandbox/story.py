@@ -5,9 +5,6 @@ import os
 import re
 import textwrap
 from email.message import EmailMessage
-from pathlib import Path
-
-import certifi
 
 from yokemail.errors import Problem
 from yokemail.events import printable
@@ -24,7 +21,7 @@ def play() -> None:
     with World() as world:
         model = os.environ.get("YOKEMAIL_MODEL", "").strip()
         if model:
-            _use_real_model(world)
+            world.use_real_model()
         world.model.default = _scripted
         print("IMAP, SMTP, S3 (moto) and git are running on this machine only.")
         print(f"Model: {model or 'scripted. Set YOKEMAIL_MODEL to use a real one'}.")
@@ -50,23 +47,6 @@ def play() -> None:
         _scene(world, "A newsletter", news)
         _scene(world, "A forgery", forged)
         _scene(world, "Nothing new")
-
-
-def _use_real_model(world: World) -> None:
-    for name in ("YOKEMAIL_MODEL", "YOKEMAIL_MODEL_URL", "YOKEMAIL_MODEL_KEY"):
-        world.env[name] = os.environ.get(name, "")
-    # The model is outside, so it needs public roots and real credentials. S3 stays local.
-    bundle = world.folder / "bundle.pem"
-    roots = Path(os.environ.get("SSL_CERT_FILE") or certifi.where())
-    bundle.write_bytes(roots.read_bytes() + world.network.ca_file.read_bytes())
-    world.env["SSL_CERT_FILE"] = str(bundle)
-    if world.env["YOKEMAIL_MODEL"].lower().startswith("bedrock/"):
-        s3 = world.env["AWS_ENDPOINT_URL"]
-        world.env = {
-            name: value for name, value in world.env.items() if not name.startswith("AWS_")
-        }
-        world.env |= {name: value for name, value in os.environ.items() if name.startswith("AWS_")}
-        world.env |= {"AWS_ENDPOINT_URL_S3": s3, "HOME": str(Path.home())}
 
 
 def _scene(world: World, title: str, message: EmailMessage | None = None) -> None:

@@ -7,6 +7,8 @@ import tempfile
 import uuid
 from pathlib import Path
 
+import certifi
+
 from yokemail.sandbox import ADDRESS, GIT_TOKEN, HOST, OWNER, PASSWORD, RECEIVER
 from yokemail.sandbox.aws import CREDENTIALS, AwsServer
 from yokemail.sandbox.client import MailClient
@@ -82,6 +84,25 @@ class World:
             proxy = Proxy(self.network, name, port, name in ("imap", "smtp", "git"), delay)
             proxy.watch, ports[name] = watcher, proxy.port
         self.env |= _endpoints(ports)
+
+    def use_real_model(self) -> None:
+        """The one that this process's environment names."""
+        for name in ("YOKEMAIL_MODEL", "YOKEMAIL_MODEL_URL", "YOKEMAIL_MODEL_KEY"):
+            self.env[name] = os.environ.get(name, "")
+        # The model is outside, so it needs public roots and real credentials. S3 stays local.
+        bundle = self.folder / "bundle.pem"
+        roots = Path(os.environ.get("SSL_CERT_FILE") or certifi.where())
+        bundle.write_bytes(roots.read_bytes() + self.network.ca_file.read_bytes())
+        self.env["SSL_CERT_FILE"] = str(bundle)
+        if self.env["YOKEMAIL_MODEL"].lower().startswith("bedrock/"):
+            s3 = self.env["AWS_ENDPOINT_URL"]
+            self.env = {
+                name: value for name, value in self.env.items() if not name.startswith("AWS_")
+            }
+            self.env |= {
+                name: value for name, value in os.environ.items() if name.startswith("AWS_")
+            }
+            self.env |= {"AWS_ENDPOINT_URL_S3": s3, "HOME": str(Path.home())}
 
     def cold_environment(self) -> dict[str, str]:
         """For a new process with an empty disk, and none of this machine's credentials."""

@@ -30,6 +30,13 @@ class Snapshot(Document):
     exchanges: list[Exchange] = []
 
 
+class Entry(Document):
+    """An exchange in full, for the archive."""
+
+    at: float = 0
+    texts: dict[str, str] = {}  # by title: the mail with its answer, then each attachment
+
+
 class Pointer(Model):
     key: str = ""
     active: float = 0
@@ -93,9 +100,12 @@ class Conversation:
             marks = list(dict.fromkeys((*self.pointer.marks, *new)))
             self.pointer.marks = marks[:4] + marks[4:][-20:]
 
-    async def store(self, objects: Objects) -> str:
+    async def store(self, objects: Objects, entry: Entry | None = None) -> str:
         """Store the snapshot and its shelf as new objects, and return the shelf's key."""
         writes = []
+        if entry:
+            self.person.loose.append(new_key("entry"))
+            writes.append(objects.put(self.person.loose[-1], entry))
         if self.pointer:
             self.pointer.key = new_key("snapshot")
             writes.append(objects.put(self.pointer.key, self.snapshot))

@@ -127,6 +127,10 @@ class Ledger(Document):
         for down in self.outages.values():
             down.retry_at = 0
         self.push_at = 0 if self.unpushed else None
+        self.remind_at = 0 if self.reminders else None
+
+    def set_reminders(self, key: str, next_due: float | None) -> None:
+        self.reminders, self.remind_at = key, next_due
 
     def ready(self, unseen: list[int], now: float) -> list[int]:
         """The mail to look at now. Mail that failed goes last, so that it blocks nothing."""

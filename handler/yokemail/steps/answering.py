@@ -10,7 +10,6 @@ from yokemail.gate.roles import Role, person_of
 from yokemail.gate.rules import Case
 from yokemail.mail.compose import Thread
 from yokemail.mail.message import LARGEST_MAIL, bare_subject
-from yokemail.state.conversations import Conversation
 from yokemail.state.ledger import Job, Record, record_key
 from yokemail.steps.attempts import ATTEMPTS, Commit, attempt
 from yokemail.steps.notices import TRY_AGAIN, notice
@@ -42,12 +41,10 @@ async def _work(run: Run, case: Case, usage: Usage) -> Commit:
         raise MailRefused(
             f"It is over the limit of {LARGEST_MAIL >> 20} MB. Send a smaller part, or a link."
         )
-    person, thread = person_of(mail.sender, settings), Thread.below(mail)
-    _, raw, conversation, _ = await together(
+    _, raw, memory = await together(
         run.journal.save(),
         _download(run, case),
-        Conversation.open(run.objects, run.ledger, person, settings.conversation, thread, case.now),
-        run.workspace.sync(run.ledger.unpushed),
+        run.recollect(person_of(mail.sender, settings), Thread.below(mail)),
     )
     if raw is None:  # another client took it away
         return Commit(None, [lambda: run.ledger.defer(mail.uid, "it has gone", case.now + 600)])
@@ -62,9 +59,12 @@ async def _work(run: Run, case: Case, usage: Usage) -> Commit:
 
     body = read_body(raw)
     del raw
-    request = from_mail(mail, body, conversation.snapshot, settings)
-    turn = await converse(run, job.id, request, conversation, usage)
-    commit = await prepare(run, job, request, turn, conversation, **_copies(run, case))
+    # An attachment may be what made the earlier attempts fail, so the last does without them.
+    last = run.ledger.attempts[str(mail.uid)].count == ATTEMPTS
+    until = 0 if last else time.time() + run.deadline.left / 5
+    request = from_mail(mail, body, memory.conversation.snapshot, settings, until)
+    turn = await converse(run, job.id, request, memory, usage)
+    commit = await prepare(run, job, request, turn, memory, **_copies(run, case))
     commit.updates.append(lambda: run.ledger.counters.count_turn(mail, time.time()))
     return commit
 

@@ -23,6 +23,7 @@ from yokemail.usage import Usage
 
 ATTEMPTS = 3
 CUT_OFF = "The run was cut off, by a crash, the timeout or a lack of memory. The log has more."
+Update = Callable[[], None]  # to the ledger
 
 
 @dataclass
@@ -30,7 +31,7 @@ class Commit:
     """What a turn makes current. Its objects are stored, and nothing points to them yet."""
 
     job: Job | None
-    updates: list[Callable[[], None]] = field(default_factory=list)
+    updates: list[Update] = field(default_factory=list)
 
 
 async def attempt(

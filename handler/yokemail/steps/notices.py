@@ -3,6 +3,7 @@
 import time
 import uuid
 
+from yokemail.gate.counters import HOUR, Purse, Shortfall
 from yokemail.mail.compose import Outgoing, Thread
 from yokemail.state.ledger import Down, Job, Letter
 from yokemail.steps.run import Run
@@ -32,6 +33,15 @@ async def tell(
     if daily:
         run.ledger.told[daily] = job.since
     return job
+
+
+async def tell_of_budget(run: Run, to: str, purse: Purse, short: Shortfall) -> None:
+    what = {"owners": "Your mail", "others": "Mail from guests or peers", "reminders": "A reminder"}
+    text = (
+        f"{what[purse]} is waiting, because a budget is used up. I go on when it frees, in about "
+        f"{(short.until - time.time()) / HOUR:.1f} hours. To go on now, raise {short.setting}."
+    )
+    await tell(run, to, Thread("Waiting on a budget"), text, daily=f"budget {purse}")
 
 
 async def tell_of_wait(

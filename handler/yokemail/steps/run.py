@@ -1,13 +1,13 @@
 """What the steps of one tick share."""
 
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
-from yokemail.deadline import Deadline
+from yokemail.deadline import Deadline, together
 from yokemail.errors import Outage, Problem
 from yokemail.events import Kind, Log
 from yokemail.gate.roles import gets_drafts
@@ -20,7 +20,8 @@ from yokemail.state.objects import Objects
 from yokemail.state.stores import open_store
 
 if TYPE_CHECKING:
-    from yokemail.mail.compose import Outgoing
+    from yokemail.mail.compose import Outgoing, Thread
+    from yokemail.memory import Memory
     from yokemail.workspace.sync import Workspace
 
 
@@ -36,6 +37,7 @@ class Run:
 
     turns: int = 0
     problems: list[Problem] = field(default_factory=list)
+    afterwards: list[Callable[[], Awaitable[None]]] = field(default_factory=list)
     smtp_down: Outage | None = None
     _written: dict[str, bytes] = field(default_factory=dict)
     _tried: set[str] = field(default_factory=set)
@@ -59,6 +61,20 @@ class Run:
     @property
     def may_start_turn(self) -> bool:
         return self.turns < self.settings.max_emails and self.has_time
+
+    async def recollect(self, person: str, thread: "Thread") -> "Memory":
+        from yokemail.memory import Memory
+        from yokemail.state.conversations import Conversation
+        from yokemail.state.reminders import Diary
+
+        ledger, mode = self.ledger, self.settings.conversation
+        conversation, _ = await together(
+            Conversation.open(self.objects, ledger, person, mode, thread, time.time()),
+            self.workspace.sync(ledger.unpushed),
+        )
+        return Memory(
+            self.objects, conversation, self.workspace, Diary(self.objects, ledger.reminders)
+        )
 
     async def write_letter(
         self, kind: Literal["reply", "notice", "mail"], mail: "Outgoing", always_send: bool = False
@@ -84,6 +100,11 @@ class Run:
 
     async def bytes_of(self, letter: Letter) -> bytes:
         return self._written.get(letter.key) or await self.objects.load_bytes(letter.key)
+
+    async def catch_up(self) -> None:
+        """Do what a turn left for after its reply."""
+        while self.afterwards:
+            await self.afterwards.pop()()
 
     def note_outage(self, outage: Outage, about: str = "") -> Down:
         now, cause = time.time(), self.settings.redact(str(outage))

@@ -10,14 +10,13 @@ from email.utils import formatdate
 from yokemail.errors import Outage
 from yokemail.events import Kind
 from yokemail.gate.authentication import Proof, authenticate, signatures
-from yokemail.gate.counters import HOUR
 from yokemail.gate.roles import Role
 from yokemail.gate.rules import Action, Case, Verdict, judge
 from yokemail.mail import uids
 from yokemail.mail.compose import Thread
 from yokemail.mail.message import LARGEST_MAIL, Email
 from yokemail.state.ledger import MOST_LISTED, Down, Listed
-from yokemail.steps.notices import tell, tell_of_wait
+from yokemail.steps.notices import tell, tell_of_budget, tell_of_wait
 from yokemail.steps.run import Run
 
 _EVENTS = {
@@ -111,12 +110,7 @@ async def _defer(run: Run, case: Case, verdict: Verdict) -> None:
     assert short
     run.ledger.defer(case.mail.uid, verdict.reason, short.until)
     to = case.mail.sender if case.role is Role.OWNER else run.settings.owners[0]
-    hours = f"{(short.until - case.now) / HOUR:.1f}"
-    text = (
-        f"Mail is waiting, because {verdict.reason}. I will answer it when the budget frees, "
-        f"in about {hours} hours. Raise that setting to have it answered sooner."
-    )
-    await tell(run, to, Thread("Mail is waiting on a budget"), text, daily=f"budget {case.purse}")
+    await tell_of_budget(run, to, case.purse, short)
 
 
 async def _hold(run: Run, case: Case, verdict: Verdict) -> None:

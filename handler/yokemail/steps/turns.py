@@ -8,29 +8,22 @@ from yokemail.agent.turn import Turn, take_turn
 from yokemail.deadline import together
 from yokemail.errors import MailFailed, MailRefused
 from yokemail.events import Kind
+from yokemail.gate.counters import Purse
+from yokemail.gate.roles import Role
 from yokemail.mail.compose import Outgoing, message_id
 from yokemail.mail.render import has_active_content
-from yokemail.state.conversations import Conversation
+from yokemail.memory import Memory
 from yokemail.state.ledger import Job
-from yokemail.steps.attempts import Commit
+from yokemail.steps.attempts import Commit, Update
 from yokemail.steps.run import Run
+from yokemail.steps.tending import tend
 from yokemail.usage import Usage
 
 
-async def converse(
-    run: Run, about: str, request: Request, conversation: Conversation, usage: Usage
-) -> Turn:
+async def converse(run: Run, about: str, request: Request, memory: Memory, usage: Usage) -> Turn:
     started = time.monotonic()
     run.log.emit(Kind.TURN_STARTED, about, sender=request.sender, text=request.handoff)
-    turn = await take_turn(
-        request,
-        conversation,
-        run.workspace,
-        run.objects,
-        run.settings,
-        run.deadline.for_turn,
-        usage,
-    )
+    turn = await take_turn(request, memory, run.settings, run.deadline.for_turn, usage)
     run.end_outage("model", "git")
     run.log.emit(
         Kind.TURN_COMPLETED,
@@ -70,7 +63,7 @@ async def prepare(
     job: Job,
     request: Request,
     turn: Turn,
-    conversation: Conversation,
+    memory: Memory,
     cc: Sequence[str] = (),
     left_out: Sequence[str] = (),
 ) -> Commit:
@@ -85,27 +78,41 @@ async def prepare(
         reply = Outgoing(request.sender, request.thread, text, footer=footer, cc=cc, files=files)
         letters.insert(0, run.write_letter("reply", reply))
         reply_ids.append(message_id(run.settings, reply))
-    commit = Commit(job)
-    conversation.append(turn.exchange, request.thread, reply_ids)
-    job.letters, *_ = await together(
+    memory.conversation.append(turn.exchange, request.thread, reply_ids)
+    job.letters, *updates = await together(
         together(*letters),
-        _store_conversation(run, conversation, commit),
-        _store_change(run, turn, commit),
+        _store_conversation(run, request, turn, memory),
+        _store_change(run, turn),
+        _store_reminders(run, memory),
     )
-    return commit
+    return Commit(job, list(filter(None, updates)))
 
 
-async def _store_conversation(run: Run, conversation: Conversation, commit: Commit) -> None:
-    key = await conversation.store(run.objects)
-    commit.updates.append(lambda: run.ledger.shelves.update({conversation.shelf_name: key}))
+async def _store_conversation(run: Run, request: Request, turn: Turn, memory: Memory) -> Update:
+    conversation = memory.conversation
+    key = await conversation.store(run.objects, turn.entry)
+    purse: Purse = "owners" if request.role is Role.OWNER else "others"
+
+    def update() -> None:
+        run.ledger.shelves[conversation.shelf_name] = key
+        run.afterwards.append(lambda: tend(run, conversation, purse))
+
+    return update
 
 
-async def _store_change(run: Run, turn: Turn, commit: Commit) -> None:
+async def _store_change(run: Run, turn: Turn) -> Update | None:
     if not turn.change:
-        return
+        return None
     key = await run.workspace.store(turn.change)
 
     def update() -> None:
         run.ledger.unpushed, run.ledger.push_at = key, run.ledger.push_at or 0
 
-    commit.updates.append(update)
+    return update
+
+
+async def _store_reminders(run: Run, memory: Memory) -> Update | None:
+    if not memory.diary.changed:
+        return None
+    stored = await memory.diary.store()
+    return lambda: run.ledger.set_reminders(*stored)

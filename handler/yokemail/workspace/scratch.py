@@ -14,7 +14,7 @@ class Denied(Exception):
     """Said to the model, which can try something else."""
 
 
-def _is_plain(path: str) -> bool:
+def is_plain(path: str) -> bool:
     # Dot files include .git, .env and .github, whose workflows run when they are pushed.
     return not re.search(r"(^|/)(\.|git~\d|/|$)|[\\\x00-\x1f\x7f\u200c-\u200f\ufeff]", path.lower())
 
@@ -43,7 +43,7 @@ class Scratch:
         path = self._relative(written)
         if self._public_only or path.partition("/")[0].lower() in READ_ONLY:
             raise Denied(f"{path} is read-only.")
-        if not _is_plain(path) or self._base.is_blocked(path):
+        if not is_plain(path) or self._base.is_blocked(path):
             raise Denied(f"{path} cannot be written: it is hidden, a link or a folder.")
         self._touched.add(path)
         return self.to_read(path)
@@ -57,7 +57,7 @@ class Scratch:
         return found
 
     def _is_visible(self, path: str) -> bool:
-        return _is_plain(path) and (not self._public_only or path.partition("/")[0] == PUBLIC)
+        return is_plain(path) and (not self._public_only or path.partition("/")[0] == PUBLIC)
 
     def _relative(self, written: str) -> str:
         path = posixpath.normpath(written.strip() or ".")

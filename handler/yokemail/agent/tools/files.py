@@ -18,9 +18,9 @@ from yoker.tools.context import ToolContext
 from yoker.tools.schema import ToolResult
 
 from yokemail.agent.desk import Desk
+from yokemail.agent.request import MAIL
 from yokemail.workspace.scratch import Denied
 
-MAIL = "@mail"  # the folder of what came with this mail, which is not part of the workspace
 PIECE = 16_000
 LARGEST_FILE = 10 * 1024 * 1024
 
@@ -33,12 +33,11 @@ class FileTools:
         """Read a text file, from line `offset`."""
         where = str(self.locate(path))
         result = await builtin.read(where, _context(ReadToolConfig()), int(offset), int(limit))
-        text = self._text(result)
+        # Without line numbers, which the model would copy into what it writes.
+        text = re.sub(r"(?m)^ *\d+\t", "", self._text(result))
         shown = text if len(text) <= PIECE else text[: text.rfind("\n", 0, PIECE) + 1 or PIECE]
         after = int(offset) + max(1, shown.count("\n") + (shown == text and text[-1:] != "\n"))
         total: int = (result.content_metadata or {})["metadata"]["total_lines"]
-        # Without line numbers, which the model would copy into what it writes.
-        shown = re.sub(r"(?m)^ *\d+\t", "", shown)
         return shown + (f"\n[{total} lines in all; go on at offset {after}]" * (after <= total))
 
     async def list(self, path: str = ".") -> str:
@@ -92,9 +91,9 @@ class FileTools:
         texts, where = self.desk.request.texts, self.desk.scratch.root.with_name(MAIL)
         if name and name not in texts:
             raise Denied(f"No such text. This mail has: {', '.join(texts) or 'none'}.")
-        if not where.exists():
-            where.mkdir()
-            for file, text in texts.items():  # reading goes by lines, so none may be huge
+        where.mkdir(exist_ok=True)
+        for file, text in texts.items():
+            if not (where / file).exists():  # reading goes by lines, so none may be huge
                 (where / file).write_text(re.sub(r"(.{2000})(?=.)", "\\1\n", text), "utf-8")
         return where / name
 

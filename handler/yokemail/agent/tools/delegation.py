@@ -1,0 +1,46 @@
+"""Help from elsewhere: the owner's skills, one subagent, and other yoker plugins."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from yoker.exceptions import PluginError
+from yoker.plugins.loader import load_plugin
+from yoker.tools.schema import ToolSpec
+
+from yokemail.agent.definitions import Skill
+from yokemail.agent.desk import Desk
+from yokemail.agent.prompt import SUBAGENT
+from yokemail.agent.session import OurSession
+from yokemail.errors import SettingsError
+from yokemail.workspace.scratch import Denied
+
+
+@dataclass
+class Delegation:
+    desk: Desk
+    skills: dict[str, Skill]
+    parents_tools: list[ToolSpec] = field(default_factory=list)
+
+    async def skill(self, name: str) -> str:
+        """Load a skill's instructions, and follow them. Its other files are in skills/."""
+        if name not in self.skills:
+            raise Denied(f"The skills are: {', '.join(self.skills)}.")
+        return self.skills[name].text
+
+    async def agent(self, task: str) -> str:
+        """Hand a subtask with much reading to a helper that has your tools and sees only `task`."""
+        # yoker's own agent tool lets a child have more tools than its parent, at any depth.
+        session = OurSession(self.desk)
+        tools = [spec for spec in self.parents_tools if spec.name != "agent"]
+        answer, _ = await session.converse([{"role": "system", "content": SUBAGENT}], task, tools)
+        return answer
+
+
+def plugin_tools(packages: tuple[str, ...]) -> Iterator[ToolSpec]:
+    for package in packages:
+        try:
+            if package == "yoker":  # its shell-like tools know nothing of the scratch copy
+                raise PluginError(package, "yoker's own tools cannot be added")
+            yield from load_plugin(package).tools
+        except PluginError as error:
+            raise SettingsError(f"YOKEMAIL_PLUGINS: {error}") from None

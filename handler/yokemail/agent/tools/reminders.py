@@ -1,0 +1,54 @@
+"""Setting, listing and cancelling reminders."""
+
+import time
+import uuid
+from dataclasses import dataclass
+
+from yokemail.agent.desk import Desk
+from yokemail.gate.counters import HOUR
+from yokemail.state.reminders import MOST_REMINDERS, Reminder, parse_when
+from yokemail.workspace.scratch import Denied
+
+
+@dataclass
+class ReminderTools:
+    desk: Desk
+
+    async def remind(self, when: str, note: str) -> str:
+        """Wake yourself to reply in this thread. `when` is a local ISO time, or a cron expression
+        to recur. `note` must hold all that you will need then."""
+        request, timezone, now = self.desk.request, self.desk.settings.timezone, time.time()
+        due, cron = parse_when(when, timezone, now)
+        if request.is_reminder and (cron or due < now + HOUR - 60):  # or they could multiply
+            raise Denied("A reminder may set only one-off reminders, an hour or more ahead.")
+        if not 0 < len(note.strip()) <= 1000:
+            raise Denied("The note must have 1 to 1,000 characters.")
+        if len(await self.desk.memory.diary.items()) >= MOST_REMINDERS:
+            raise Denied("There are too many reminders. Cancel some.")
+        references = request.thread.references
+        reminder = Reminder(
+            id=f"r{uuid.uuid4().hex[:7]}",
+            due=due,
+            cron=cron,
+            note=" ".join(note.split()),
+            sender=request.sender,
+            subject=self.desk.settings.redact(request.thread.subject),
+            references=[*references[:1], *references[1:][-5:]],
+            urls=request.urls[:10],
+        )
+        await self.desk.memory.diary.put(reminder)
+        self.desk.receipt.append(f"Reminder set for {reminder.describe(timezone)}")
+        return f"Set as {reminder.id}, for {reminder.describe(timezone)}"
+
+    async def reminders(self, cancel: str = "", containing: str = "") -> str:
+        """List reminders, or cancel the one with this id."""
+        items, timezone = await self.desk.memory.diary.items(), self.desk.settings.timezone
+        if not cancel:
+            soonest = sorted(items.values(), key=lambda reminder: reminder.due)
+            found = (r for r in soonest if containing.casefold() in r.note.casefold())
+            return "\n".join(f"{r.id} {r.describe(timezone)}" for r in found) or "There are none."
+        if cancel not in items:
+            raise Denied("No reminder has that id.")
+        self.desk.receipt.append(f"Reminder cancelled: {items[cancel].note}")
+        await self.desk.memory.diary.remove(items[cancel])
+        return "Cancelled."

@@ -1,0 +1,94 @@
+"""Reminders. The ledger holds only when the next is due, so an idle tick never reads them."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from yokemail.state.objects import Document, Model, Objects
+
+MOST_REMINDERS = 2000
+
+
+class Reminder(Model):
+    id: str
+    due: float
+    cron: str = ""
+    note: str
+    sender: str
+    subject: str
+    references: list[str]
+    urls: list[str] = []  # of the mail that asked for it
+
+    def describe(self, timezone: str) -> str:
+        when = f"{datetime.fromtimestamp(self.due, ZoneInfo(timezone)):%a %Y-%m-%d %H:%M %Z}"
+        return f"{when}{f', then at {self.cron}' * bool(self.cron)}: {self.note}"
+
+
+class Reminders(Document):
+    items: dict[str, Reminder] = {}
+
+
+@dataclass
+class Diary:
+    """The reminders, loaded when first needed."""
+
+    objects: Objects
+    key: str
+    changed: bool = False
+    _loaded: Reminders | None = None
+
+    async def items(self) -> dict[str, Reminder]:
+        self._loaded = self._loaded or await self.objects.load(self.key, Reminders)
+        return self._loaded.items
+
+    async def put(self, reminder: Reminder) -> None:
+        (await self.items())[reminder.id], self.changed = reminder, True
+
+    async def remove(self, reminder: Reminder) -> None:
+        del (await self.items())[reminder.id]
+        self.changed = True
+
+    async def advance(self, reminder: Reminder, timezone: str, now: float) -> None:
+        """From now and not from when it was due, so that missed ones do not pile up."""
+        if not reminder.cron:
+            return await self.remove(reminder)
+        due = next_time(reminder.cron, timezone, max(now, reminder.due))
+        return await self.put(reminder.model_copy(update={"due": due}))
+
+    async def store(self) -> tuple[str, float | None]:
+        """The new key, and when the next one is due."""
+        items = await self.items()
+        key = await self.objects.add(Reminders(items=items)) if items else ""
+        return key, min((reminder.due for reminder in items.values()), default=None)
+
+
+def parse_when(text: str, timezone: str, now: float) -> tuple[float, str]:
+    """When it is first due, and its cron expression if it recurs. Raises ValueError."""
+    fields = text.split()
+    if len(fields) == 5:
+        if not fields[0].isdigit():
+            raise ValueError(
+                "A reminder recurs at most hourly: give one minute in the first field."
+            )
+        return next_time(" ".join(fields), timezone, now), " ".join(fields)
+    try:
+        moment = datetime.fromisoformat(text.strip())
+    except ValueError:
+        raise ValueError("Give an ISO time (2030-01-31T09:00) or five cron fields.") from None
+    if len(text.strip()) <= len("2030-01-31"):
+        moment += timedelta(hours=9)
+    due = moment.replace(tzinfo=moment.tzinfo or ZoneInfo(timezone)).timestamp()
+    if due < now - 60:
+        raise ValueError("That time has passed.")
+    if moment.year > 2200:
+        raise ValueError("That time is too far away.")
+    return due, ""
+
+
+def next_time(cron: str, timezone: str, after: float) -> float:
+    from cronsim import CronSim, CronSimError
+
+    try:
+        return next(CronSim(cron, datetime.fromtimestamp(after, ZoneInfo(timezone)))).timestamp()
+    except (CronSimError, StopIteration) as error:
+        raise ValueError(f"That cron expression never comes due. {error}") from None

@@ -1,0 +1,106 @@
+"""Running a turn for each reminder that is due, with the same promise and budgets as mail."""
+
+import time
+
+from yokemail.deadline import together
+from yokemail.errors import Outage, Problem
+from yokemail.events import Kind
+from yokemail.gate.roles import OWNERS
+from yokemail.mail.compose import Thread
+from yokemail.mail.message import bare_subject
+from yokemail.state.ledger import Attempt, Down, Job
+from yokemail.state.reminders import Diary, Reminder
+from yokemail.steps.attempts import Commit, attempt
+from yokemail.steps.notices import notice, tell_of_budget, tell_of_wait
+from yokemail.steps.run import Run
+from yokemail.usage import Usage
+
+
+def is_due(run: Run) -> bool:
+    due = run.ledger.remind_at
+    return due is not None and due <= time.time() and run.may_start_turn
+
+
+async def remind(run: Run) -> None:
+    """Deal with the reminder that is due first, or set when to look again."""
+    ledger, now = run.ledger, time.time()
+    items = await Diary(run.objects, ledger.reminders).items()
+    ledger.attempts = {k: a for k, a in ledger.attempts.items() if k.isdigit() or k in items}
+    times = {
+        key: max(r.due, ledger.attempts.get(key, Attempt()).retry_at) for key, r in items.items()
+    }
+    ledger.remind_at = min(times.values(), default=None)
+    if ledger.remind_at is None or ledger.remind_at > now:
+        return
+    reminder = items[min(times, key=times.__getitem__)]
+    if reminder.sender not in run.settings.owners:  # an address that they have given up
+        reminder.sender = run.settings.owners[0]
+    if short := ledger.counters.shortfall("reminders", run.settings, now):
+        ledger.remind_at = short.until
+        await tell_of_budget(run, reminder.sender, "reminders", short)
+    elif down := ledger.blocking_outage(now):
+        await _wait(run, reminder, down)
+    else:
+        await _fire(run, reminder)
+
+
+async def _fire(run: Run, reminder: Reminder) -> None:
+    run.log.emit(Kind.REMINDER_DUE, reminder.id, sender=reminder.sender, subject=reminder.subject)
+    try:
+        await attempt(
+            run,
+            reminder.id,
+            reminder.id,
+            "reminders",
+            work=lambda usage: _work(run, reminder, usage),
+            give_up=lambda problem: _give_up(run, reminder, problem),
+        )
+    except Outage as outage:
+        if outage.service not in ("model", "git"):
+            raise
+        await _wait(run, reminder, run.note_outage(outage, reminder.id))
+
+
+async def _wait(run: Run, reminder: Reminder, down: Down) -> None:
+    since, what = max(reminder.due, down.since), f"A reminder is late: {reminder.note}"
+    until, _ = await tell_of_wait(
+        run, down, reminder.sender, _thread(reminder), since, down.retry_at, what
+    )
+    run.ledger.remind_at = max(until, time.time() + 1)
+
+
+async def _work(run: Run, reminder: Reminder, usage: Usage) -> Commit:
+    from yokemail.agent.handoff import from_reminder
+    from yokemail.steps.turns import converse, prepare
+
+    _, memory = await together(run.journal.save(), run.recollect(OWNERS, _thread(reminder)))
+    await memory.diary.advance(reminder, run.settings.timezone, time.time())
+    request = from_reminder(reminder, run.settings)
+    turn = await converse(run, reminder.id, request, memory, usage)
+    return await prepare(run, _job(reminder), request, turn, memory)
+
+
+async def _give_up(run: Run, reminder: Reminder, problem: Problem) -> Commit:
+    """The note still reaches its owner, without the model."""
+    job, diary = _job(reminder), Diary(run.objects, run.ledger.reminders)  # as before the turn
+    job.parked = run.settings.redact(str(problem))
+    text = f"Reminder: {reminder.note}\n\nI could not do more than pass it on. {problem}"
+    job.letters.append(await notice(run, reminder.sender, _thread(reminder), text))
+    await diary.advance(reminder, run.settings.timezone, time.time())
+    stored = await diary.store()
+    return Commit(job, [lambda: run.ledger.set_reminders(*stored)])
+
+
+def _job(reminder: Reminder) -> Job:
+    subject, parent = bare_subject(reminder.subject)[:200], "".join(reminder.references[-1:])
+    return Job(
+        id=reminder.id,
+        since=time.time(),
+        sender=reminder.sender,
+        subject=subject,
+        message_id=parent,
+    )
+
+
+def _thread(reminder: Reminder) -> Thread:
+    return Thread(reminder.subject, tuple(reminder.references))
