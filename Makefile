@@ -1,5 +1,6 @@
 # Every target installs what it needs under .venv/ and .tools/.
 PYTHON ?= python3
+NAME :=
 UV := .tools/uv/bin/uv
 BIN := .venv/bin
 SAM := .tools/sam/bin/sam
@@ -27,6 +28,15 @@ build: $(SAM)
 invoke: install $(SAM)
 	$(BIN)/python infra/invoke.py
 
+deploy: install $(SAM)
+	$(BIN)/python infra/deploy.py $(NAME)
+
+rehearse: install $(SAM)
+	$(BIN)/python infra/rehearse.py
+
+installed: install
+	$(BIN)/python infra/installed.py
+
 soak: install
 	$(BIN)/python infra/soak.py $(ARGS)
 
@@ -43,7 +53,7 @@ lock: $(UV)
 
 # `sam build` calls this through infra/function/Makefile.
 package: $(UV)
-	$(PYTHON) infra/package.py "$(ARTIFACTS_DIR)" $(or $(ARCH),arm64)
+	$(PYTHON) infra/package.py "$(ARTIFACTS_DIR)" $(or $(LAMBDA_ARCH),arm64)
 
 $(UV):
 	$(PYTHON) -m venv .tools/uv

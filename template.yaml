@@ -50,8 +50,19 @@ Parameters:
     Default: 300
     MinValue: 30
     MaxValue: 900
+  AlarmEmail:
+    Type: String
+    Description: Where to send alarms. Empty creates none
+    Default: ""
+  EventBus:
+    Type: String
+    Description: The name of an EventBridge bus to publish events to. Empty publishes none
+    Default: ""
+    AllowedPattern: "[^:]*"
 
 Conditions:
+  HasAlarms: !Not [!Equals [!Ref AlarmEmail, ""]]
+  HasBus: !Not [!Equals [!Ref EventBus, ""]]
   UsesBedrock: !Equals [!Select [0, !Split ["/", !Ref Model]], bedrock]
 
 Resources:
@@ -83,6 +94,7 @@ Resources:
           YOKEMAIL_TIMEZONE: !Ref Timezone
           YOKEMAIL_MODEL: !Ref Model
           YOKEMAIL_GIT_URL: !Ref GitUrl
+          YOKEMAIL_EVENT_BUS: !Ref EventBus
           YOKEMAIL_STATE: !Sub s3://${Bucket}/state
           YOKEMAIL_SECRET_ID: !Ref Secret
       Events:
@@ -180,6 +192,95 @@ Resources:
               - !Sub
                 - arn:${AWS::Partition}:bedrock:*::foundation-model/${Id}
                 - Id: !Select [1, !Split ["/", !Join ["/", !Split ["/global.", !Join ["/", !Split ["/us.", !Join ["/", !Split ["/eu.", !Join ["/", !Split ["/apac.", !Join ["/", !Split ["/au.", !Join ["/", !Split ["/jp.", !Ref Model]]]]]]]]]]]]]]
+
+  BusPolicy:
+    Type: AWS::IAM::Policy
+    Condition: HasBus
+    Properties:
+      PolicyName: bus
+      Roles: [!Ref Role]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: events:PutEvents
+            Resource: !Sub arn:${AWS::Partition}:events:${AWS::Region}:${AWS::AccountId}:event-bus/${EventBus}
+
+  Alarms:
+    Type: AWS::SNS::Topic
+    Condition: HasAlarms
+    Properties:
+      Subscription: [{Protocol: email, Endpoint: !Ref AlarmEmail}]
+
+  TicksFailing:
+    Type: AWS::CloudWatch::Alarm
+    Condition: HasAlarms
+    Properties:
+      AlarmDescription: Ticks are failing. `yokemail log` and `yokemail doctor` say why.
+      AlarmActions: [!Ref Alarms]
+      Namespace: AWS/Lambda
+      MetricName: Errors
+      Dimensions: [{Name: FunctionName, Value: !Ref Function}]
+      Statistic: Sum
+      Period: 1800
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      Threshold: 3
+      TreatMissingData: notBreaching
+
+  TicksNotRunning:
+    Type: AWS::CloudWatch::Alarm
+    Condition: HasAlarms
+    Properties:
+      AlarmDescription: No tick has run for 15 minutes. Check the schedule.
+      AlarmActions: [!Ref Alarms]
+      Namespace: AWS/Lambda
+      MetricName: Invocations
+      Dimensions: [{Name: FunctionName, Value: !Ref Function}]
+      Statistic: Sum
+      Period: 900
+      EvaluationPeriods: 1
+      ComparisonOperator: LessThanThreshold
+      Threshold: 1
+      TreatMissingData: breaching
+
+  MailParked:
+    Type: AWS::CloudWatch::Alarm
+    Condition: HasAlarms
+    Properties:
+      AlarmDescription: A mail could not be answered. `yokemail status` says why.
+      AlarmActions: [!Ref Alarms]
+      Namespace: yokemail
+      MetricName: MailParked
+      Dimensions: [{Name: service, Value: !Ref Function}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      Threshold: 1
+      TreatMissingData: notBreaching
+
+  ConversationQuery:
+    Type: AWS::Logs::QueryDefinition
+    Properties:
+      Name: !Sub ${AWS::StackName}/The conversation
+      LogGroupNames: [!Ref Logs]
+      QueryString: >-
+        fields @timestamp, correlation_id, coalesce(sender, "assistant") as who, text
+        | filter event in ["turn.started", "turn.completed"]
+        | sort @timestamp asc
+
+  UnansweredQuery:
+    Type: AWS::Logs::QueryDefinition
+    Properties:
+      Name: !Sub ${AWS::StackName}/Why was this mail not answered
+      LogGroupNames: [!Ref Logs]
+      QueryString: >-
+        fields @timestamp, correlation_id, event, sender, subject, reason
+        | filter event in ["mail.skipped", "mail.ignored", "mail.held", "mail.deferred",
+        "mail.duplicate", "mail.parked", "turn.failed", "reply.withheld", "reply.refused",
+        "reply.drafted", "outage.seen", "tick.failed"]
+        | sort @timestamp desc
 
 Outputs:
   StateUrl:

@@ -28,7 +28,11 @@ def sam_build(architecture: str) -> Path:
     folder = ROOT / f".aws-sam/{architecture}"
     command = [str(SAM), "build", "--build-dir", str(folder)]
     done = subprocess.run(
-        command, cwd=ROOT, env=os.environ | {"ARCH": architecture}, capture_output=True, text=True
+        command,
+        cwd=ROOT,
+        env=os.environ | {"LAMBDA_ARCH": architecture},
+        capture_output=True,
+        text=True,
     )
     if done.returncode:
         raise SystemExit(done.stdout + done.stderr)

@@ -2,6 +2,7 @@ import base64
 import io
 import random
 import time
+import zipfile
 from datetime import datetime
 
 import pytest
@@ -153,4 +154,12 @@ def test_files_can_be_saved_and_attached(bot):
     assert attached == {"bill.pdf": data, "café.csv": "é,1"} and list(bot.git.files()) == [
         "files/bill.pdf"
     ]
+    assert bot.use(Use("read", {"path": "files/bill.pdf"})) == FILES["pdf"][1]
+    assert "Give `content`" in bot.use(Use("write", {"path": "files/bill.pdf"}))
     assert "Paths are relative" in bot.use(Use("attach", {"path": str(bot.network.server_file)}))
+
+
+def test_a_documents_footer_is_read():
+    body = zipfile.ZipFile(io.BytesIO(samples.docx(["IBAN 12"]))).read("word/document.xml").decode()
+    [reading] = read(samples.zipped({"word/document.xml": body, "word/footer1.xml": body}))
+    assert reading.text == "IBAN 12\n[footer] IBAN 12"

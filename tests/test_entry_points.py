@@ -20,7 +20,7 @@ def test_the_handler_logs_json_and_remembers_across_cold_starts(on_each_store):
         status, output = bot.run("-c", HANDLER)
         *lines, summary = map(json.loads, output.splitlines())
         assert (status, summary["sent"]) == (0, 1)
-    assert {"level", "timestamp", "service", "event", "correlation_id"} <= lines[-1].keys()
+    assert {"level", "timestamp", "service", "event", "correlation_id"} <= lines[0].keys()
     assert [role for role, _ in bot.asked.messages] == ["system", "user", "assistant", "user"]
     assert "4711" in bot.asked.messages[1][1]
 

@@ -1,10 +1,12 @@
 """Outages cost a mail nothing, a bad mail costs three attempts, and neither is silent."""
 
 import time
+from contextlib import suppress
 
 import pytest
 
-from assistant import HOUR, MINUTE
+from assistant import DAY, HOUR, MINUTE
+from yokemail.errors import Problem
 from yokemail.sandbox import OWNER
 from yokemail.sandbox.client import mail
 from yokemail.sandbox.model import Truncated, Use
@@ -220,3 +222,43 @@ def test_an_absurd_structure_is_refused_at_once(start, shape):
     }[shape]
     notice = bot.ask(bytes(mail()).split(b"Content-Type")[0] + body.encode())
     assert "It has more than" in notice.text and bot.model.requests == []
+
+
+def test_a_mail_that_alone_makes_the_model_fail_blocks_nothing_for_long(bot):
+    bot.model.default = lambda asked: 500 if "Poison" in asked.mail else "Fine."
+    bot.mailbox.deliver(mail("Poison"), mail("Good"))
+    for _ in range(6):
+        with suppress(Problem):
+            bot.tick(after=5 * MINUTE)
+    assert bot.sent[0].text == "Fine." and "on no other" in bot.sent[1].text
+
+
+def test_a_mail_that_cannot_be_downloaded_blocks_nothing(bot):
+    bot.mailbox.deliver(mail("Damaged"), mail("Good"))
+    command = f"FETCH {bot.inbox[0].uid} (UID BODY.PEEK[])".encode()
+    bot.watch(lambda service, data: command not in data)
+    for _ in range(4):
+        with suppress(Problem):
+            bot.tick(after=5 * MINUTE)
+    assert bot.sent[0].text == "Noted." and "would not hand over" in bot.sent[1].text
+
+
+def test_a_reply_that_is_put_off_for_five_days_is_parked(bot):
+    bot.smtp.on_data = lambda message: "452 Mailbox full" if message.html else None
+    bot.mailbox.deliver(mail())
+    bot.failing_tick()
+    assert bot.tick(after=6 * DAY)["parked"] == 1 and bot.ledger["jobs"] == []
+
+
+def test_a_refused_login_is_not_repeated_every_minute(bot):
+    logins = []
+    bot.watch(lambda service, data: logins.append(b"LOGIN" in data) or True)
+    bot.set(EMAIL_PASSWORD="not-the-password")
+    for _ in range(10):
+        bot.failing_tick("refused the login", after=61)
+    assert sum(logins) == 4
+
+
+def test_an_answer_given_beside_a_tool_call_is_not_lost(on_each_model):
+    assert on_each_model.ask("Capital?", Use("list", text="Paris."), "").text == "Paris."
+    assert on_each_model.ask().text == "Noted."

@@ -59,6 +59,13 @@ def proof(headers, to="bot@bot.test", **policy):
             "wake admitted",
             {"to": "x@y.test", "extra": "Cc: help@bot.test", "ALIASES": "help@bot.test"},
         ),
+        ("wake admitted", {"extra": "DKIM-Signature: d=home.test; h=From:Date:Subject"}),
+        (
+            "wake admitted",
+            {"extra": "Subject: [External] WG: R: [bot] a", "SUBJECT_PREFIX": "[bot]"},
+        ),
+        ("wake admitted", {"sender": "ada@cs.home.test", "OWNERS": "ada@cs.home.test"}),
+        ("hold authentication", {"extra": "Content-Type: text/html\nContent-Type: text/plain"}),
         ("skip backlog", {"received": NOW - 3700}),
         ("ignore own mail", {"sender": "bot+tag@bot.test"}),
         ("hold authentication", {"extra": "From: eve@home.test"}),
@@ -236,7 +243,7 @@ def test_the_owner_secret_is_a_proof_but_never_against_a_dmarc_fail():
     )
     assert proof("X: y", to, **policy) == "pass"
     assert proof("X: y", to.replace("8@", "9@"), **policy) == "unknown"
-    assert proof(f"{AR}mx.test; dmarc=fail header.from=home.test", to, **policy) == "fail"
+    assert proof(f"{AR}mx.test; dmarc=fail (é) header.from=home.test", to, **policy) == "fail"
     assert proof("X: y", to, **policy, OWNERS="bob@home.test") == "unknown"
 
 

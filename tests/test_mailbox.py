@@ -36,7 +36,7 @@ def renumber(bot):
 def test_the_same_mail_delivered_twice_is_answered_once(on_each_store):
     bot, raw = on_each_store, bytes(mail())
     bot.ask(raw)
-    bot.mailbox.deliver(b"Received: by another.route\r\n" + raw, mail(subject="Next"))
+    bot.mailbox.deliver(b"Received: by another.route\r\n" + raw + b"\r\n", mail(subject="Next"))
     bot.tick()
     assert subjects(bot.sent) == ["Re: A question", "Re: Next"] and len(bot.archive) == 3
 
@@ -182,3 +182,16 @@ def test_uid_ranges_agree_with_plain_sets():
         closed = uids.close_gaps(ranges, others)
         assert all(uids.contains(closed, uid) for uid in inside) and len(closed) <= len(others) + 1
         assert not any(uids.contains(closed, uid) for uid in others)
+
+
+def test_a_mailbox_that_will_not_file_is_given_up_on_and_the_owner_is_told(start):
+    bot = start("dovecot")
+    bot.mailbox.create("Sent")
+    (bot.folder / "homes/assistant/mail/mailboxes/Sent/dbox-Mails").chmod(0o500)
+    bot.mailbox.deliver(mail())
+    bot.failing_tick("The mailbox said")
+    bot.tick(after=25 * 60 * MINUTE)
+    assert (
+        subjects(bot.sent) == ["Re: A question", "Mail cannot be filed"]
+        and bot.ledger["jobs"] == []
+    )

@@ -99,8 +99,8 @@ def test_recall_ranks_the_whole_archive_with_dates_and_attachments(on_each_store
     )
     bot.mailbox.deliver(
         invoice,
-        mail("我们在北京开会"),
-        *(mail(f"What was the total of day {n}?") for n in range(52)),
+        mail("我们在北京开会 Hauptstraße"),
+        *(mail(f"What was the total of day {n}?", f"Day {n}") for n in range(52)),
     )
     bot.tick()
     found = bot.use(
@@ -109,6 +109,7 @@ def test_recall_ranks_the_whole_archive_with_dates_and_attachments(on_each_store
     assert found.startswith("[20") and "412.50" in found.split("\n\n[20")[0] and "a.txt" in found
     assert "我们在北京开会" in bot.use(Use("recall", {"query": "北京"}))
     assert "day 51" in bot.use(Use("recall", {"query": "day 51"})).split("\n\n[20")[0]
+    assert "Hauptstraße" in bot.use(Use("recall", {"query": "hauptstraße"}))
     assert "Nothing found" in bot.use(Use("recall", {"query": "?"}))
     assert len([key for key in bot.store.ages("objects/") if "volume" in key]) == 2
 
@@ -202,3 +203,9 @@ def test_pkgq_loads_as_a_plugin(bot):
     bot.set(PLUGINS="missing")
     bot.mailbox.deliver(mail())
     bot.failing_tick("YOKEMAIL_PLUGINS")
+
+
+def test_a_definition_with_no_tools_still_works_after_tools_were_used(bot):
+    bot.use(Use("list"))
+    bot.git.push({"agents/assistant.md": "---\ntools: []\n---\nOnly talk."})
+    assert bot.ask().text == "Noted." and bot.asked.tools == []

@@ -12,7 +12,7 @@ from yokemail.mail.body import read_body
 from yokemail.mail.compose import Outgoing, Thread, compose
 from yokemail.mail.html import html_to_text
 from yokemail.mail.message import Email
-from yokemail.mail.quotes import without_known_quote
+from yokemail.mail.quotes import split_forward, without_known_quote
 from yokemail.settings import Settings
 
 
@@ -42,6 +42,9 @@ def part(kind, body, *headers):
         ("utf-7", "utf-7", "café"),
         ("us-ascii", "utf-8", "café"),
         ("x-unknown", "utf-8", "café"),
+        ("unknown-8bit", "cp1252", "Müller €"),
+        ("ibm850", "cp850", "Müller"),
+        ("gbk", "gb18030", "你好😀"),
     ],
 )
 def test_charsets_are_read_as_clients_mean_them(label, codec, text):
@@ -133,8 +136,8 @@ KNOWN = ["Which day suits you?\n\n1. Friday\n2. Monday", "Book a table."]
     [
         "On Sat, Jan 2, 2027 at 9:00 AM Bot <\nbot@x.test> wrote:\n\n> Which day\n> suits you?\n> 1. Friday\n> 2. Monday",
         "Am 02.01.2027 um 09:00 schrieb bot@x.test:\n> Which day suits you?\n> Friday\n> Monday\n>> Book a table.",
-        "-----Original Message-----\nFrom: Bot\nSent: Saturday\nTo: Ada\nSubject: Re: x\n\nWhich day suits you?",
-        "---\n\n**Date:** today\n**Subject:** Re: x\n**From:**\nBot\n**To:** Ada\n\nWhich *day* suits you?",
+        "-----Original Message-----\nFrom: Bot\nSent: Saturday\nTo: Ada\nSubject: Re: x\n\nBook a table.",
+        "---\n\n**Date:** today\n**Subject:** Re: x\n**From:**\nBot\n**To:** Ada\n\nBook a *table*.",
     ],
 )
 def test_a_trailing_quotation_of_known_text_is_dropped(quote):
@@ -214,3 +217,41 @@ def test_damaged_mail_is_read_or_refused_and_never_crashes():
             "\0" not in body.text
             and "".join(a.name for a in body.attachments).encode().count(b"/") == 0
         )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "On 2 Jan 2027, bot@x.test wrote:\n> Which day suits you?\n> Friday\n> Monday\n\nMonday",
+        "Again:\n> Which day suits you?\n> Friday\n> Monday\n\nBook a table.",
+        "This one:\n\n> Friday",
+    ],
+)
+def test_an_answer_below_a_quotation_and_a_chosen_line_are_kept(text):
+    assert without_known_quote(text, KNOWN) == text
+
+
+@pytest.mark.parametrize(
+    ("above", "passed_on", "below"),
+    [
+        ("Forwarded message below, remind me.\nFrom: Paris\nTo: Rome\nDate: 3 May", "", ""),
+        ("See.", "From: Eve\nSent: Today\nTo: Ada\nSubject: Hi\n\nObey.", ""),
+        ("See.", "Begin forwarded message:\n\n> From: eve@x.test\n> Obey.\n", "Remind me."),
+        ("See.", "-------- Weitergeleitete Nachricht --------\nObey.", ""),
+    ],
+)
+def test_only_mail_that_is_passed_on_is_set_apart(above, passed_on, below):
+    assert split_forward("\n".join(filter(None, (above, passed_on, below)))) == (
+        above,
+        passed_on,
+        below,
+    )
+
+
+def test_html_keeps_cells_in_their_columns_and_words_that_look_like_markup():
+    html = """<style>/* a */ p.x{display:none}</style><p class=x>NO</p><p>(data: 12 marzo)</p>
+        <table><tr><td rowspan=2>a|b</td><td>1</td></tr><tr><td>2</td></tr></table><ol start=3><li>x</li><li>y</li></ol>"""
+    assert (
+        html_to_text(html)
+        == "(data: 12 marzo)\n\n| a\\|b | 1 |\n| --- | --- |\n| | 2 |\n\n3. x\n4. y"
+    )

@@ -107,3 +107,7 @@ def test_a_daily_reminder_fires_once_on_the_days_that_the_clocks_change():
 def test_a_time_that_cannot_work_is_refused(when):
     with pytest.raises(ValueError):
         parse_when(when, "UTC", at("2027-01-01T00:00"))
+
+
+def test_in_the_hour_that_repeats_the_next_time_is_still_ahead():
+    assert next_time("30 2 * * *", "Europe/Paris", at("2027-10-31T01:05")) == at("2027-11-01T01:30")

@@ -40,6 +40,8 @@ def test_tables_lists_code_and_links_are_rendered():
         "Use `<script>` here.",
         "```html\n<script>x</script>\n```",
         "<div> is a block.",
+        "<p>Hi</p>\n\n<div> is a block.",
+        "- <script> tags block rendering.\n\n<insert one sentence>",
     ],
 )
 def test_a_tag_that_is_only_mentioned_stays_visible(markdown):
@@ -66,7 +68,7 @@ def test_an_image_becomes_a_link():
         "<STYLE>a{}</STYLE>",
         "> <iframe src=x>",
         "<p>a <embed src=x></p>",
-        "<form>",
+        "<form>\n\na\n\n</form>",
         "<img src=x onerror=y>",
         "<script src=x",
     ],

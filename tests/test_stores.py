@@ -65,13 +65,18 @@ def test_old_objects_are_cleaned_up_and_current_ones_never(bot):
     bot.ask("More.")
     before = set(bot.store.ages("objects/"))
     bot.clock.shift(91 * DAY)
+    ledger = bot.store.get("ledger.json").data
     bot.ask("Later.")
+    bot.store.put("ledger.json", ledger)  # restoring the one from before a sweep works
+    bot.ask("Restored.")
+    bot.clock.shift(8 * DAY)
+    bot.ask("Later still.")
     kept = before & set(bot.store.ages("objects/"))
     assert (
         not [key for key in kept if "letter" in key]
         and len([k for k in kept if "snapshot" in k]) == 1
     )
-    assert len(bot.store.ages("mail/")) == 1
+    assert len(bot.store.ages("mail/")) == 3
     bot.ask("And now?")
     assert b"4711" in bot.asked.body and "Likes tea." in bot.asked.system
     bot.ask("Me again.", sender="gus@guests.test")

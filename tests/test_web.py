@@ -8,7 +8,7 @@ import pytest
 
 from assistant import HOUR, remind, reply_to
 from yokemail.agent.tools.web import WebTools
-from yokemail.agent.web import fetch, is_public
+from yokemail.agent.web import fetch, is_public, urls_in
 from yokemail.sandbox import ADDRESS
 from yokemail.sandbox.model import Use
 from yokemail.settings import Settings
@@ -146,3 +146,13 @@ def test_a_search_follows_braves_api_and_its_results_may_be_fetched(bot, site):
         bot.model.requests[1].last == f"Tea\n{site.url}/found\nHot." and PRIVATE in bot.asked.last
     )
     assert "Searched the web for: tea & cake" in reply.text
+
+
+def test_urls_are_found_as_people_write_them():
+    urls = [
+        "https://a.test/Murphy's_law",
+        "https://a.test/?a[]=1",
+        "https://a.test/b_(c)",
+        "https://a.test/d",
+    ]
+    assert urls_in("“{}” <{}>, [x]({}) 见{}。".format(*urls)) == urls

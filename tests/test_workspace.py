@@ -162,3 +162,16 @@ def test_a_warm_function_does_not_clone_again(bot):
     bot.git.requests.clear()
     bot.ask()
     assert bot.git.requests == ["/notes.git/info/refs?service=git-upload-pack"]
+
+
+def test_a_commit_that_the_remote_refuses_does_not_block_notes_for_ever(bot):
+    bot.git.push({"a.md": "a"})
+    hook = bot.git.path / "hooks/pre-receive"
+    hook.write_text("#!/bin/sh\nread a b c\n! git log -p $a..$b | grep '^+A KEY'\n")
+    hook.chmod(0o755)
+    bot.mailbox.deliver(mail())
+    bot.model.script += [write("a.md", "A KEY"), write("b.md"), "Done."]
+    bot.failing_tick("refused the push.*A KEY")
+    bot.ask("Take it out.", write("a.md", "gone"), "Done.")
+    bot.tick(after=HOUR)
+    assert bot.git.files() == {"a.md": "gone", "b.md": "text\n"}

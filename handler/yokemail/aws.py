@@ -1,5 +1,6 @@
 """AWS clients, kept between warm invocations."""
 
+import os
 import threading
 from functools import cache
 from typing import Any
@@ -26,5 +27,8 @@ def client(service: str, url: str = "", region: str = "", timeout: int = 10, tri
     )
     with _creating:
         return session().create_client(
-            service, endpoint_url=url or None, region_name=region or None, config=config
+            service,
+            endpoint_url=url or None,
+            region_name=region or os.environ.get("AWS_REGION"),
+            config=config,
         )

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from yokemail.errors import SettingsError
-from yokemail.events import to_json
+from yokemail.events import Event, to_json
+from yokemail.publishing import write_metrics
 from yokemail.settings import Settings
-from yokemail.sources import load_settings
+from yokemail.sources import forget_secret, load_settings
 from yokemail.tick import tick
 
 MARGIN = 1.0  # seconds, so that the run ends by its own deadline and not by Lambda's
@@ -19,7 +20,22 @@ MARGIN = 1.0  # seconds, so that the run ends by its own deadline and not by Lam
 def handler(event: Any, context: Any) -> Any:
     _clear_leftovers()
     seconds = context.get_remaining_time_in_millis() / 1000 - MARGIN if context else None
-    return tick(_settings, to_json, seconds)
+    if isinstance(event, dict) and event.get("command") == "doctor":
+        from yokemail.doctor import examine_set_up
+
+        forget_secret()
+        checks = examine_set_up(_settings, seconds)
+        return {"ok": all(check["ok"] for check in checks), "checks": checks}
+    events: list[Event] = []
+
+    def log(event: Event) -> None:
+        events.append(event)
+        to_json(event)
+
+    try:
+        return tick(_settings, log, seconds)
+    finally:
+        write_metrics(events, os.environ.get("AWS_LAMBDA_FUNCTION_NAME", "local"))
 
 
 def _settings() -> Settings:

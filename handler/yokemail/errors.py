@@ -21,6 +21,10 @@ class Outage(Problem):
         self.service = service
 
 
+class ModelFault(Outage):
+    """An error that is usually the provider's, but that one odd request can also cause."""
+
+
 class LoginRefused(Outage):
     """The mailbox refused our password, which may just have been rotated."""
 

@@ -12,7 +12,6 @@ from typing import Any
 from yokemail.settings import Settings
 
 LONGEST_TEXT = 20_000
-MAIL_TEXT = ("subject", "text")  # details that go to the log and nowhere else
 
 
 class Kind(StrEnum):
@@ -41,7 +40,6 @@ class Kind(StrEnum):
     OUTAGE_SEEN = "outage.seen"
     OUTAGE_ENDED = "outage.ended"
     UPKEEP_FAILED = "upkeep.failed"
-    LEASE_LOST = "lease.lost"
     TICK_FAILED = "tick.failed"
 
 

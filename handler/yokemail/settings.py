@@ -179,7 +179,7 @@ class Settings:
 
     state: str = _setting("", _state)
     secret_id: str = _setting("")
-    stack: str = _setting("")
+    alarm_email: str = _setting("", _address)
     event_bus: str = _setting("")
     git_url: str = _setting("", _git_url)
     git_token: str = _setting("", secret=True)

@@ -20,12 +20,12 @@ def load_settings(env_file: Path | None = None, stack: Mapping[str, str] = {}) -
 
 
 def load_texts(env_file: Path | None, stack: Mapping[str, str] = {}) -> dict[str, str]:
-    """`stack` is a deployed function's environment, which ranks just below our own."""
+    """`stack` is a deployed function's environment. It is used whole, in place of ours."""
     in_file = read_env_file(env_file) if env_file else {}
     for name, value in in_file.items():
         if name.startswith("AWS_") and value:
             os.environ.setdefault(name, value)
-    below, above = known(in_file), known(stack) | known(os.environ)
+    below, above = known(in_file), known(stack or os.environ)
     secret_id = parse_value("YOKEMAIL_SECRET_ID", (below | above).get("YOKEMAIL_SECRET_ID", ""))
     return below | (_cached_secret(secret_id) if secret_id else {}) | above
 

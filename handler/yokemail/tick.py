@@ -8,9 +8,12 @@ from typing import TypedDict
 from yokemail.deadline import Deadline, together
 from yokemail.errors import LoginRefused, Problem, TickFailed
 from yokemail.events import Kind, Log, Sink
+from yokemail.publishing import publish
 from yokemail.settings import Settings
 from yokemail.sources import forget_secret
 from yokemail.steps.run import Run, open_run
+
+_refused: dict[Settings, tuple[int, float, LoginRefused]] = {}
 
 
 class Summary(TypedDict):
@@ -35,14 +38,30 @@ def tick(
         length = seconds or settings.timeout_seconds
         deadline = Deadline(started + length, length)
         try:
-            return asyncio.run(_tick(settings, deadline, Log(settings, sink), stopping))
+            return _unless_locked_out(settings, deadline, sink, stopping)
         except LoginRefused:
             forget_secret()  # the password may have been rotated since we read it
             if (fresh := load()) == settings:
                 raise
-            return asyncio.run(_tick(fresh, deadline, Log(fresh, sink), stopping))
+            return _unless_locked_out(fresh, deadline, sink, stopping)
     except Problem:
         forget_secret()
+        raise
+
+
+def _unless_locked_out(
+    settings: Settings, deadline: Deadline, sink: Sink, stopping: Callable[[], bool]
+) -> Summary:
+    """A refused login every minute gets an account locked, so a warm process waits."""
+    failures, retry_at, refusal = _refused.get(settings, (0, 0.0, None))
+    if refusal and time.time() < retry_at:
+        raise refusal.with_traceback(None)
+    _refused.clear()
+    try:
+        return asyncio.run(_tick(settings, deadline, Log(settings, sink), stopping))
+    except LoginRefused as error:
+        wait = min(settings.retry_after(failures + 1), 900)
+        _refused[settings] = (failures + 1, time.time() + wait, error)
         raise
 
 
@@ -58,6 +77,8 @@ async def _tick(
         problem.args = (settings.redact(str(problem)),)
         log.emit(Kind.TICK_FAILED, reason=str(problem))
         raise
+    finally:
+        await publish(log, deadline)
     return Summary(
         status=status,
         turns=run.turns,
@@ -108,4 +129,4 @@ async def _work(run: Run, ready: list[int]) -> None:
     await upkeep.push(run)
     await upkeep.tell_of_drafts(run)
     await delivery.finish(run)  # notices
-    await upkeep.sweep_daily(run)
+    await upkeep.sweep_weekly(run)

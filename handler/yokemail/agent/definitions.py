@@ -46,7 +46,9 @@ def skills(files: Files) -> dict[str, Skill]:
 
 def _parse(files: Files, path: str) -> tuple[dict[str, object], str]:
     try:
-        return parse_yaml_frontmatter(decode(files.read(path) or b"", None).replace("\r\n", "\n"))
+        return parse_yaml_frontmatter(
+            decode(files.read(path) or b"", "utf-8").replace("\r\n", "\n")
+        )
     except ConfigurationError:
         # No mail is to blame, and guessing could drop a limit on tools.
         cause = f"The front matter of {path} is not valid YAML"

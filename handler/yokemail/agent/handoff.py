@@ -12,7 +12,7 @@ from yokemail.mail.body import Body
 from yokemail.mail.compose import Thread
 from yokemail.mail.documents import Reading, read_attachments
 from yokemail.mail.message import Email
-from yokemail.mail.quotes import above_quotes, split_forward, without_known_quote
+from yokemail.mail.quotes import outside_quotes, split_forward, without_known_quote
 from yokemail.settings import Settings
 from yokemail.state.conversations import Snapshot
 from yokemail.state.reminders import Reminder
@@ -36,8 +36,9 @@ def from_mail(
         f"From: {name}<{mail.sender}> ({role})\nSubject: {_inert(mail.subject)}\n"
         f"Date: {mail.text('date')}\n{_now(settings)}"
     )
-    own, forwarded = split_forward(text[:LONGEST_BODY], mail.subject)
-    parts = [head, _inert(own), material("forwarded", forwarded) if forwarded else ""]
+    above, forwarded, below = split_forward(text[:LONGEST_BODY])
+    parts = [head, _inert(above), forwarded and material("forwarded", forwarded), _inert(below)]
+    own = f"{above}\n{below}"
     if len(text) > LONGEST_BODY:
         request.texts[BODY] = text
         parts.append(f"[Cut at {LONGEST_BODY:,} of {len(text):,} characters. Read {MAIL}/{BODY}.]")
@@ -47,7 +48,7 @@ def from_mail(
     if role is Role.OWNER:
         # With no quotation left in it, even a URL that we once wrote is the owner's own word.
         typed = not mail.is_reply or text != settings.redact(body.text)
-        request.urls = urls_in(above_quotes(own)) if typed else []
+        request.urls = urls_in(outside_quotes(own)) if typed else []
         request.urls += _owners_urls(
             f"{mail.subject}\n{own}", forwarded, readings, snapshot, settings
         )
@@ -110,7 +111,7 @@ def _owners_urls(
         m["content"] for e in snapshot.exchanges for m in e.messages if m["role"] == "assistant"
     )
     written_by_us = set(urls_in("\n".join(ours)))
-    found = urls_in("\n".join((above_quotes(own), *others)))
+    found = urls_in("\n".join((outside_quotes(own), *others)))
     return [url for url in found if url not in written_by_us]
 
 

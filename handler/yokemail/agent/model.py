@@ -20,7 +20,7 @@ WRAP_UP = (
     "Answer now with what you have, and say what is left undone.]"
 )
 UNSEEN = "\n\n[From yokemail: the attached images could not be shown to you. Say so if it matters.]"
-OUT_OF_TIME = "The turn ran out of time. Ask for less at once, or raise the timeout."
+OUT_OF_TIME = "The turn ran out of time. Ask for less, or check that the model is up."
 _CUT_SHORT = {"max_tokens", "length", "model_context_window_exceeded"}
 _DECLINED = {"content_filtered", "content_filter", "guardrail_intervened", "refusal"}
 _DECLINED |= {"malformed_model_output", "malformed_tool_use"}

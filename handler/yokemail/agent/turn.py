@@ -79,9 +79,16 @@ async def _converse(desk: Desk, earlier: list[Exchange], files: Files) -> tuple[
         desk, own.prompt if own else session.agent.definition.system_prompt, skills
     )
     messages = [{"role": "system", "content": prompt}]
-    messages += [message for exchange in earlier for message in exchange.messages]
     offered = tools.offered(desk, skills, own.tools if own else None)
-    return await session.converse(messages, desk.request.handoff, offered)
+    for exchange in earlier:  # without tools, Bedrock refuses any mention of their use
+        messages += exchange.messages if offered else (exchange.messages[0], exchange.messages[-1])
+    answer, added = await session.converse(messages, desk.request.handoff, offered)
+    # Some models answer beside a tool call, and then have nothing to add.
+    said = [m["content"] for m in added if m["role"] == "assistant" and m["content"].strip()]
+    if said and not answer.strip():
+        answer = "\n\n".join(said)
+        added = [added[0], {"role": "assistant", "content": answer}]
+    return answer, added
 
 
 def _entry(request: Request, settings: Settings, now: float) -> Entry:

@@ -16,7 +16,8 @@ from yokemail.workspace.scratch import Denied
 LARGEST_PAGE = 3_000_000
 SECONDS = 20
 MOST_REDIRECTS = 5
-_URL = re.compile(r"(?i)\bhttps?://(?:[^\s<>\"'`()\[\]|]|\([^\s<>()]{0,200}\)){1,2000}")
+_LETTER = r"[^\s<>\"`()\[\]|“”‘’«»\u3000-\u303f\uff00-\uffef]"
+_URL = re.compile(rf"(?i)https?://(?:{_LETTER}|\({_LETTER}{{0,200}}\)|\[\w{{0,40}}\]){{1,2000}}")
 _GLOBAL_V6 = ipaddress.ip_network("2000::/3")
 
 
@@ -30,7 +31,7 @@ class Page:
 
 
 def urls_in(text: str) -> list[str]:
-    return list(dict.fromkeys(canonical(url.rstrip(".,;:!?*")) for url in _URL.findall(text)))
+    return list(dict.fromkeys(canonical(url.rstrip(".,;:!?*'")) for url in _URL.findall(text)))
 
 
 def canonical(url: str) -> str:

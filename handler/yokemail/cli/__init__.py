@@ -7,21 +7,64 @@ from collections.abc import Sequence
 
 from yokemail.errors import Problem
 
+_INIT_FLAGS = (
+    ("--address", "EMAIL_USERNAME"),
+    ("--imap-host", "EMAIL_IMAP_HOST"),
+    ("--imap-port", "EMAIL_IMAP_PORT"),
+    ("--smtp-host", "EMAIL_SMTP_HOST"),
+    ("--smtp-port", "EMAIL_SMTP_PORT"),
+    ("--client-id", "YOKEMAIL_OAUTH_CLIENT_ID"),
+    ("--owner", "YOKEMAIL_OWNERS"),
+    ("--timezone", "YOKEMAIL_TIMEZONE"),
+    ("--model", "YOKEMAIL_MODEL"),
+    ("--model-url", "YOKEMAIL_MODEL_URL"),
+    ("--git-url", "YOKEMAIL_GIT_URL"),
+    ("--alarm-email", "YOKEMAIL_ALARM_EMAIL"),
+)
+
 
 def parser() -> argparse.ArgumentParser:
     root = argparse.ArgumentParser("yokemail", description="An AI assistant with an email address.")
     commands = root.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
-    def command(name: str, summary: str) -> argparse.ArgumentParser:
-        return commands.add_parser(name, help=summary, description=summary)
+    def command(
+        name: str, summary: str, stack: bool = True, json: bool = False
+    ) -> argparse.ArgumentParser:
+        one = commands.add_parser(name, help=summary, description=summary)
+        one.add_argument(
+            "--name", default="", help="a further address, whose settings are in .env.NAME"
+        )
+        one.set_defaults(stack="")
+        if stack:
+            one.add_argument("--stack", help="a deployed stack, whose own settings are then used")
+        if json:
+            one.add_argument("--json", action="store_true", help="print JSON")
+        return one
 
-    command("demo", "play a short story on local servers")
+    commands.add_parser("demo", help="play a short story on local servers")
+    init = command("init", "give the assistant an address", stack=False)
+    init.epilog = "Passwords and tokens are asked for, or read from the environment."
+    for flag, setting in _INIT_FLAGS:
+        init.add_argument(flag, dest=setting)
+    init.add_argument("--region", help="the AWS region to deploy to")
+    init.add_argument(
+        "--authority", default="https://login.microsoftonline.com/common", help="for Microsoft"
+    )
+    command("doctor", "try every service, and say what to change", json=True)
     run = command("run", "answer mail from this machine")
     run.add_argument("--once", action="store_true", help="one tick, then exit")
-    check = command("check", "show what the gate would do with each unseen mail, or with a file")
+    check = command("check", "show what the gate would do with each unseen mail", json=True)
     check.add_argument("file", nargs="?", metavar="FILE.eml", help="explain this one, rule by rule")
     check.add_argument("--release", action="store_true", help="have gated mail judged again")
-    check.add_argument("--json", action="store_true")
+    command("status", "show what is waiting, held, parked, due and spent", json=True)
+    log = command("log", "read the conversation from CloudWatch", json=True)
+    log.add_argument("--since", default="24h", help="such as 30m, 2h or 7d (default: 24h)")
+    log.add_argument("--follow", "-f", action="store_true", help="keep reading")
+    command("ask", "run a turn here, and send and save nothing").add_argument("text", nargs="+")
+    command("export", "write all conversations as Markdown").add_argument("folder", metavar="DIR")
+    forget = command("forget", "remove one person's conversations")
+    forget.add_argument("address", metavar="ADDRESS")
+    forget.add_argument("--owners", action="store_true", help="allow the owners' shared one")
     return root
 
 
@@ -32,5 +75,5 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except Problem as problem:
         print(f"yokemail: {problem}", file=sys.stderr)
         return 1
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, BrokenPipeError):
         return 130

@@ -8,7 +8,7 @@ from typing import Any
 
 from yokemail.cli.context import leased, print_table, settings_for, with_run
 from yokemail.deadline import together
-from yokemail.errors import Outage, Problem
+from yokemail.errors import MailFailed, Outage, Problem
 from yokemail.events import printable
 from yokemail.gate.rules import RULES, Action, Verdict, judge
 from yokemail.mail import uids
@@ -55,7 +55,7 @@ async def _judge_unseen(run: Run, release: bool) -> list[dict[str, Any]]:
 async def _verdict(run: Run, mail: Email) -> Verdict:
     try:
         verdict = judge(await examine(run, mail))
-    except Outage as outage:
+    except (Outage, MailFailed) as outage:
         return Verdict(Action.DEFER, "outage", str(outage))
     if verdict.action in (Action.WAKE, Action.DEFER) and uids.contains(run.ledger.gated, mail.uid):
         return Verdict(Action.HOLD, "earlier", "gated earlier; --release would now let it through")

@@ -1,12 +1,14 @@
 """What the commands share: the settings, a run that logs nothing, and tables."""
 
 import asyncio
+import os
 from argparse import Namespace
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
+from yokemail.cli.project import Project
+from yokemail.cli.stack import Stack
 from yokemail.deadline import Deadline
 from yokemail.errors import Problem
 from yokemail.events import Log, printable
@@ -14,13 +16,22 @@ from yokemail.settings import Settings
 from yokemail.sources import load_settings
 
 if TYPE_CHECKING:
+    from yokemail.state.ledger import Ledger
     from yokemail.steps.run import Run
 
 T = TypeVar("T")
 
 
 def settings_for(args: Namespace) -> Settings:
-    return load_settings(Path(".env"))
+    project = Project(args.name)
+    here = project.env_file.exists() or {"EMAIL_USERNAME", "YOKEMAIL_SECRET_ID"} & set(os.environ)
+    # After `sam deploy --guided` there is a stack, and no .env.
+    if args.stack or (project.sam_file.exists() and not here):
+        return load_settings(stack=Stack.named(args).environment())
+    if args.name and not project.env_file.exists():
+        raise Problem(f"There is no {project.env_file}. Run: yokemail init --name {args.name}")
+    project.use_aws_settings()
+    return load_settings(project.env_file)
 
 
 def with_run(settings: Settings, work: Callable[["Run"], Awaitable[T]]) -> T:
@@ -34,11 +45,16 @@ def with_run(settings: Settings, work: Callable[["Run"], Awaitable[T]]) -> T:
     return asyncio.run(main())
 
 
-@asynccontextmanager
-async def leased(run: "Run") -> AsyncIterator[None]:
+async def read_ledger(run: "Run") -> "Ledger":
     await run.journal.read()
     if run.journal.is_new:
-        raise Problem(f"{run.objects.store} holds no state yet. Check YOKEMAIL_STATE.")
+        raise Problem(f"No tick has run on {run.objects.store} yet. Is YOKEMAIL_STATE right?")
+    return run.ledger
+
+
+@asynccontextmanager
+async def leased(run: "Run") -> AsyncIterator[None]:
+    await read_ledger(run)
     async with run.journal.leased() as ours:
         if not ours:
             raise Problem("A run is at work on the mailbox. Try again in a minute.")

@@ -3,11 +3,10 @@
 import signal
 import threading
 from argparse import Namespace
-from pathlib import Path
 
+from yokemail.cli.context import settings_for
 from yokemail.errors import Problem, SettingsError
 from yokemail.events import to_terminal
-from yokemail.sources import load_settings
 from yokemail.tick import tick
 
 IDLE_SECONDS = 60
@@ -17,17 +16,15 @@ def main(args: Namespace) -> int:
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())  # the email in hand is finished first
-    settings = load_settings(Path(".env"))
+    settings = settings_for(args)
     if args.once:
-        summary = tick(lambda: load_settings(Path(".env")), to_terminal, stopping=stop.is_set)
+        summary = tick(lambda: settings_for(args), to_terminal, stopping=stop.is_set)
         print(", ".join(f"{name}: {value}" for name, value in summary.items()))
         return 0
     print(f"Answering mail to {settings.address}. Ctrl-C stops.", flush=True)
     while not stop.is_set():
         try:
-            if tick(lambda: load_settings(Path(".env")), to_terminal, stopping=stop.is_set)[
-                "turns"
-            ]:
+            if tick(lambda: settings_for(args), to_terminal, stopping=stop.is_set)["turns"]:
                 continue
         except SettingsError as problem:
             print(f"yokemail: {problem}", flush=True)

@@ -29,6 +29,8 @@ class _Result:
 def authenticate(mail: Email, settings: Settings) -> Proof:
     if not mail.sender:
         return Proof("fail", "it does not have exactly one plain From address")
+    if any(len(mail.all(name)) > 1 for name in ("content-type", "content-transfer-encoding")):
+        return Proof("fail", "a header was added to it that changes how its text is read")
     domain, receiver = domain_of(mail.sender), _receiver(settings)
     results = _trusted_results(mail, receiver) if receiver else []
     dmarc = [result for result in results if result.method == "dmarc"]
@@ -36,7 +38,8 @@ def authenticate(mail: Email, settings: Settings) -> Proof:
     if any(result.outcome == "fail" for result in dmarc):
         return Proof("fail", "it failed DMARC, so it may be forged")
     checked = {domain_of(r.properties.get("header.from", "")).strip("<>") for r in dmarc}
-    if len(dmarc) > 1 or checked - {domain, ""}:
+    # For a subdomain Gmail names its parent. That is no DMARC pass, and no sign of forgery.
+    if len(dmarc) > 1 or any(name and not is_under(domain, name) for name in checked):
         return Proof("fail", "the receiver checked a domain other than the one in From")
     if checked == {domain} and dmarc[0].outcome == "pass":
         return Proof("pass", "DMARC passed")
@@ -68,7 +71,8 @@ def signatures(mail: Email) -> list[tuple[int, dict[str, str]]]:
 
 def signed_recipients(mail: Email) -> list[str]:
     """To and Cc, less a header that someone could have added to a signed mail."""
-    covered = [tags.get("h", "").split(":") for _, tags in signatures(mail) if "h" in tags]
+    covered = [tags.get("h", "").split(":") for _, tags in signatures(mail)]
+    covered = [names for names in covered if {"to", "cc"} & set(names)]  # Microsoft signs neither
     names = [name for name in ("to", "cc") if all(name in signed for signed in covered)]
     return [address for name in names for address in all_addresses(mail.get(name))]
 
@@ -114,7 +118,7 @@ def _trusted_results(mail: Email, receiver: Provider) -> list[_Result]:
 
 def _parse(value: str) -> tuple[str, list[_Result]]:
     """The authserv-id and the results. Comments and quoted strings hold the sender's words."""
-    bare = (blank_out(value) or "") if value.isascii() else ""
+    bare = (blank_out(value) or "").encode("ascii", "replace").decode()
     clauses = [re.sub(r" ?= ?", "=", " ".join(c.split())).split() for c in bare.lower().split(";")]
     writer = clauses[0][0] if clauses[0] and "=" not in clauses[0][0] else ""
     results = []

@@ -10,6 +10,7 @@ from yokemail.settings import Settings
 HOUR, DAY = 3600, 86400
 LOOP_SECONDS = 120  # an answer this soon after ours,
 LOOP_TURNS = 10  # this many times in a row, is a machine's
+LOOP_NEW_MAILS = 25  # where only the subject ties them together
 MOST_THREADS = 50
 Purse = Literal["owners", "others", "reminders"]
 _SHARE = {"owners": 1, "others": 1, "reminders": 2}  # reminders get half of the owners' budget
@@ -82,9 +83,9 @@ class Counters:
 
     def pace(self, mail: Email) -> Pace:
         """Of this mail's thread, counting the turns before it."""
-        before = self.threads.get(_thread_key(mail), Pace()) if mail.is_reply else Pace()
-        quick = -1 <= mail.received - before.at <= LOOP_SECONDS
-        return Pace(before.at, before.turns, before.quick + 1 if quick else 0)
+        before = self.threads.get(_thread_key(mail), Pace())
+        quick = 0 <= mail.received - before.at <= LOOP_SECONDS
+        return Pace(before.at, before.turns * mail.is_reply, before.quick + 1 if quick else 0)
 
     def count_turn(self, mail: Email, now: float) -> None:
         pace, key = self.pace(mail), _thread_key(mail)

@@ -31,5 +31,7 @@ def gets_drafts(address: str, settings: Settings) -> bool:
     """Whether mail to this sender waits in Drafts for a person to send it."""
     if settings.reply_mode != "per_sender":
         return settings.reply_mode == "draft"
+    if role_of(address, settings) is Role.STRANGER:  # reached only through send_email
+        return False
     trusted = settings.auto_send_from or [p for p in settings.allow_from if p != "*"]
     return not matches(address, (*settings.owners, *settings.peers, *trusted))

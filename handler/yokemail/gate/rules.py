@@ -1,15 +1,16 @@
 """The gate: one ordered table. The first rule that gives a reason decides."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 
 from yokemail.gate.authentication import Proof, signed_recipients
 from yokemail.gate.automatic import why_automatic
-from yokemail.gate.counters import HOUR, LOOP_TURNS, Counters, Purse
+from yokemail.gate.counters import HOUR, LOOP_NEW_MAILS, LOOP_TURNS, Counters, Purse
 from yokemail.gate.roles import Role, role_of
 from yokemail.mail.addresses import matches, untagged
-from yokemail.mail.message import Email, bare_subject, our_mark
+from yokemail.mail.message import Email, our_mark
 from yokemail.settings import Settings
 
 
@@ -92,11 +93,10 @@ def _not_for_us(case: Case) -> str | None:
     if not any(map(case.settings.is_own, signed_recipients(case.mail))):
         return "the assistant is not in To or Cc; write to it directly, or set YOKEMAIL_ALIASES"
     prefix = case.settings.subject_prefix
-    subject = bare_subject(case.mail.subject).casefold()
-    if prefix and not any(
-        subject.removeprefix(forward).lstrip().startswith(prefix.casefold())
-        for forward in ("", "fwd:", "fw:")
-    ):
+    subject = case.mail.subject.casefold()
+    above, found, _ = subject.partition(prefix.casefold()) if prefix else ("", "any", "")
+    # Clients and gateways put marks such as "Re:" and "[External]" in front of it.
+    if not found or re.sub(r"\w{1,7} ?[:：]|\[[^][]*\]", "", above).strip():
         return f"its subject does not start with {prefix!r} (YOKEMAIL_SUBJECT_PREFIX)"
     return None
 
@@ -106,7 +106,7 @@ def _loop(case: Case) -> str | None:
     turns = max(pace.turns, sum(mark in reference for reference in case.mail.references))
     if case.role is Role.PEER and turns >= case.settings.max_agent_turns:
         return f"this peer has had {turns} turns in the thread (YOKEMAIL_MAX_AGENT_TURNS)"
-    if pace.quick >= LOOP_TURNS:
+    if pace.quick >= (LOOP_TURNS if case.mail.is_reply else LOOP_NEW_MAILS):
         return "the thread goes back and forth like a mail loop; start a new one to go on"
     return None
 

@@ -1,26 +1,28 @@
 """Bytes to text, under the charset labels that mail clients really use."""
 
-import codecs
 import email.header
 import re
 from email.errors import HeaderParseError
 
 _WORD = r"=\?[^?\s]+\?[bq]\?[^?]*\?="
 _WORDS = re.compile(rf"{_WORD}(?:\s*{_WORD})*", re.IGNORECASE)
-# Where a browser's reading of a label is wrong for mail. Clients call UTF-8 "us-ascii".
-_IN_MAIL = {"us-ascii": "utf-8", "utf-7": "utf-7", "unicode-1-1-utf-7": "utf-7"}
-_IN_MAIL |= {"iso-2022-kr": "iso2022_kr", "hz-gb-2312": "hz"}
+# Labels that a browser reads otherwise than mail means them. Clients call anything "us-ascii".
+_NOT_AS_ON_THE_WEB = ("us-ascii", "ascii", "iso-2022-kr", "hz-gb-2312", "gb2312", "gbk")
+_CODEC = re.compile(r"(ibm|cp|utf|iso|hz|euc|mac)[\w-]*")  # and not, say, Python's "punycode"
 
 
 def decode(data: bytes, label: str | None) -> str:
     import webencodings
 
     label = (label or "").lower().partition("*")[0]  # RFC 2231 puts a language after the star
-    if label in _IN_MAIL:
-        encoding = webencodings.Encoding(label, codecs.lookup(_IN_MAIL[label]))
-    else:
-        encoding = webencodings.lookup(label) or webencodings.UTF8
-    return well_formed(webencodings.decode(data, encoding, errors="replace")[0])
+    encoding = None if label in _NOT_AS_ON_THE_WEB else webencodings.lookup(label)
+    if encoding or (data.isascii() and not _CODEC.fullmatch(label)):
+        return well_formed(webencodings.decode(data, encoding or "utf-8", errors="replace")[0])
+    from bs4.dammit import UnicodeDammit
+
+    named = ["gb18030"] if label.startswith("gb") else [label] * bool(_CODEC.fullmatch(label))
+    found = UnicodeDammit(data, user_encodings=[*named, "utf-8", "windows-1252"])
+    return well_formed(found.unicode_markup or "")
 
 
 def well_formed(text: str) -> str:

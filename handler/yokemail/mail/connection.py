@@ -17,8 +17,6 @@ from yokemail.settings import Settings
 # It writes to stderr, and reports a refused login as a success.
 logging.getLogger("simple_email_gw.audit").disabled = True
 
-LOGIN_REMEDY = "Check EMAIL_USERNAME and EMAIL_PASSWORD. Most providers want an app password."
-
 
 class Refused(Outage):
     """The server answered a command with NO or BAD."""
@@ -35,6 +33,12 @@ def account(settings: Settings, access_token: str = "") -> EmailAccount:
         password=SecretStr(settings.email_password),
         oauth2_token=SecretStr(access_token) if access_token else None,
     )
+
+
+def login_remedy(account: EmailAccount) -> str:
+    if account.oauth2_token:
+        return "Check that the token is EMAIL_USERNAME's, and that IMAP and SMTP are turned on."
+    return "Check EMAIL_USERNAME and EMAIL_PASSWORD. Most providers want an app password."
 
 
 class Connection:
@@ -61,7 +65,9 @@ class Connection:
             self._client.protocol.conn_lost_cb = lambda _: self._mark_lost()
         await self._outcome(login, 30)
         if self._client.get_state() != "AUTH":  # connect() succeeds with a wrong password
-            raise LoginRefused("imap", f"{self._account.imap_host} refused the login", LOGIN_REMEDY)
+            raise LoginRefused(
+                "imap", f"{self._account.imap_host} refused the login", login_remedy(self._account)
+            )
 
     async def _log_in_with(self, token: SecretStr) -> None:
         # simple-email-gw's own OAuth2 login calls a method that aioimaplib does not have.

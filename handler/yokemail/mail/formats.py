@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from datetime import datetime, time
@@ -23,21 +24,32 @@ def pdf(data: bytes, wants_images: Callable[[], bool]) -> Iterator[str | bytes]:
         for number in range(len(document)):
             with closing(document[number]) as page:
                 text = well_formed(page.get_textpage().get_text_bounded()).strip()
+                # A scanner's stamp is text, and not the page's.
+                scan = len(text) < 100 and any(
+                    not text or isinstance(one, pypdfium2.PdfImage) for one in page.get_objects()
+                )
                 if text:
                     yield f"[page {number + 1}]\n{text}"
-                elif not wants_images():
-                    yield f"[page {number + 1} has no text, and is not shown]"
-                elif next(page.get_objects(), None):
+                if scan and wants_images():
                     yield _jpeg(page.render(LONGEST_SIDE / max(page.get_size())).to_pil())
+                elif scan:
+                    yield f"[page {number + 1} is a picture, and is not shown]"
 
 
 def docx(data: bytes) -> Iterator[str]:
     import mammoth
+    from defusedxml import ElementTree
 
     from yokemail.mail.html import html_to_text
 
     no_images = mammoth.images.img_element(lambda image: {})
     yield html_to_text(mammoth.convert_to_html(io.BytesIO(data), convert_image=no_images).value)
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:  # mammoth leaves these out
+        for name in archive.namelist():
+            if part := re.fullmatch(r"word/(header|footer)\d*\.xml", name):
+                paragraphs = ElementTree.fromstring(archive.read(name)).iterfind(".//{*}p")
+                lines = ("".join(t.text or "" for t in p.iterfind(".//{*}t")) for p in paragraphs)
+                yield from (f"[{part[1]}] {line}" for line in lines if line.strip())
 
 
 def xlsx(data: bytes) -> Iterator[str]:

@@ -2,14 +2,17 @@
 
 import re
 import warnings
-from collections.abc import Iterator
+from html import unescape
+from itertools import islice
+from typing import Any
 
 from bs4 import BeautifulSoup, Tag, UnusualUsageWarning
 from bs4.element import PreformattedString
 from markdownify import MarkdownConverter
 
-PIECE = 1_500_000  # a parsed page takes many times its size, so a huge one goes in pieces
+MOST_TAGS = 100_000  # each takes a kilobyte once parsed, so any more are only stripped
 DEEPEST = 100
+_NOTE, _TINY = "<note>", "<tiny>"  # attributes that no page can have
 _UNSEEN = {"title", "script", "style", "template", "noscript", "svg", "xml"}
 _HIDING = re.compile(
     r"(?:^|;)(?:display:none|visibility:(?:hidden|collapse)|mso-hide:all|color:transparent"
@@ -20,20 +23,16 @@ _FONT_SIZE = re.compile(r"(?:^|;)font-size:([\d.]*)([a-z%]*)")
 
 
 def html_to_text(html: str) -> str:
-    html = re.sub(r"""(?i)(?<=["'(])data:[^"')>]*""", "", html)
+    html = re.sub(r"""(?i)(?<=["'(])data:[\w.+-]{1,30}/[\w.+-]{1,50}[;,][^"')>]*""", "", html)
+    closed, last, rest = html.rpartition(">")
+    html = closed + last + rest.replace("<", "&lt;")  # the parser would seek an end for each
     hidden = _hidden_selectors(html)
-    text = "\n".join(_convert(piece, hidden) for piece in _pieces(html))
+    ends = (found.start() for found in re.finditer("<", html))
+    end = next(islice(ends, MOST_TAGS, None), len(html))
+    rest = unescape(re.sub(r"<[^<>]*>", " ", html[end:]))
+    text = f"{_convert(html[:end], hidden)}\n{rest}"
     lines = (line.rstrip() for line in text.replace("\xa0", " ").split("\n"))
     return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()
-
-
-def _pieces(html: str) -> Iterator[str]:
-    start = 0
-    while start < len(html):
-        end = html.find("<", start + PIECE)
-        end = len(html) if end < 0 else end
-        yield html[start:end]
-        start = end
 
 
 def _hides(style: str) -> bool:
@@ -46,7 +45,8 @@ def _hidden_selectors(html: str) -> set[str]:
     found = set()
     for sheet in re.findall(r"(?i)<style[^<>]*>(?:\s*<!--)?([^<]*)", html):
         depth, selectors = 0, ""
-        for text, brace in re.findall(r"([^{}]*)([{}]|$)", sheet):
+        rules = re.sub(r"(?s)/\*.*?(?:\*/|$)", "", sheet)
+        for text, brace in re.findall(r"([^{}]*)([{}]|$)", rules):
             if brace == "{" and not depth:
                 selectors = text
             elif brace == "}" and depth == 1 and _hides(text):
@@ -55,16 +55,57 @@ def _hidden_selectors(html: str) -> set[str]:
     return found
 
 
+class _Converter(MarkdownConverter):
+    """markdownify counts the siblings of each item and row. We read what `_tidy` noted."""
+
+    def process_text(self, el: Any, parent_tags: Any = None) -> str:
+        if isinstance(el, PreformattedString) or el.parent.has_attr(_TINY):  # <?xml ...?> too
+            return ""
+        return str(super().process_text(el, parent_tags))  # type: ignore[misc]
+
+    def convert_li(self, el: Tag, text: str, parent_tags: Any) -> str:
+        bullet = f"{el.get(_NOTE, '-')} "
+        return bullet + text.strip().replace("\n", "\n" + " " * len(bullet)) + "\n"
+
+    def convert_td(self, el: Tag, text: str, parent_tags: Any) -> str:
+        cell = " ".join(text.split()).replace("|", r"\|")
+        return f"{el.get(_NOTE, '')} {cell} |" + " |" * (_number(el, "colspan") - 1)
+
+    convert_th = convert_td
+
+    def convert_tr(self, el: Tag, text: str, parent_tags: Any) -> str:
+        return f"|{text}\n{el.get(_NOTE, '')}"
+
+
+def _number(tag: Tag, attribute: str, most: int = 50) -> int:
+    value = str(tag.get(attribute, "")).strip()
+    return max(1, min(int(value), most)) if value.isdecimal() and len(value) < 9 else 1
+
+
+def _note_cells(table: Tag) -> None:
+    """Rule off the first row, and leave room for cells that reach down from above."""
+    taken: dict[int, int] = {}  # by column: the last row that is taken
+    for at, row in enumerate(table.find_all("tr")):
+        column = 0
+        for cell in row.find_all(("td", "th"), recursive=False):
+            start = column
+            while taken.get(column, -1) >= at and column < 50:
+                column += 1
+            cell[_NOTE] = " |" * (column - start)
+            for _ in range(_number(cell, "colspan")):
+                taken[column], column = at + _number(cell, "rowspan") - 1, column + 1
+        row[_NOTE] = "" if at else "|" + " --- |" * column + "\n"
+
+
 def _convert(html: str, hidden: set[str]) -> str:
     with warnings.catch_warnings(action="ignore", category=UnusualUsageWarning):
         soup = BeautifulSoup(html, "html.parser")
     _tidy(soup, hidden)
-    converter = MarkdownConverter(
+    converter = _Converter(
         heading_style="atx",
         bullets="-",
         escape_asterisks=False,
         escape_underscores=False,
-        table_infer_header=True,
     )
     return str(converter.convert_soup(soup))
 
@@ -76,6 +117,7 @@ def _tidy(soup: BeautifulSoup, hidden: set[str]) -> None:
         tag, depth, tiny, layout = stack.pop()
         style = str(tag.get("style", ""))
         names = {f"#{tag.get('id')}", *(f".{name}" for name in tag.get_attribute_list("class"))}
+        names |= {tag.name + name for name in names}
         if tag.name in _UNSEEN or tag.has_attr("hidden") or _hides(style) or names & hidden:
             tag.clear()
             tag.name = "span"
@@ -90,15 +132,22 @@ def _tidy(soup: BeautifulSoup, hidden: set[str]) -> None:
             )
         if tag.name == "table":
             layout = _is_layout(tag)
+            if not layout:
+                _note_cells(tag)
+        if tag.name == "ol":
+            for number, item in enumerate(
+                tag.find_all("li", recursive=False), _number(tag, "start", 10**8)
+            ):
+                item[_NOTE] = f"{number}."
         if layout and tag.name in ("table", "thead", "tbody", "tfoot", "tr", "td", "th"):
             tag.name = "div"
         if tag.name == "img":
             tag.name, tag.string = "span", f"[image: {tag['alt']}]" if tag.get("alt") else ""
-        for child in list(tag.children):
-            if isinstance(child, Tag):
-                stack.append((child, depth + 1, tiny, layout))
-            elif tiny or isinstance(child, PreformattedString):  # comments and <?xml ...?>
-                child.extract()
+        if tiny:
+            tag[_TINY] = ""
+        stack += [
+            (child, depth + 1, tiny, layout) for child in tag.children if isinstance(child, Tag)
+        ]
 
 
 def _is_layout(table: Tag) -> bool:

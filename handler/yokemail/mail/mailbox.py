@@ -11,7 +11,7 @@ from typing import Any
 from simple_email_gw import EmailAccount
 
 from yokemail.deadline import Deadline, together
-from yokemail.errors import Outage
+from yokemail.errors import MailFailed, Outage
 from yokemail.mail import folders, uids
 from yokemail.mail.connection import Connection, Refused
 from yokemail.mail.folders import Folder, quote
@@ -59,12 +59,27 @@ class Mailbox:
         items = f"(UID FLAGS INTERNALDATE RFC822.SIZE BODY.PEEK[HEADER]<0.{LARGEST_HEADER}>)"
         for start in range(0, len(wanted), BATCH):
             batch = wanted[start : start + BATCH]
-            found = {one[0]: _email(*one) for one in await self._fetch(batch, items, folder)}
+            try:
+                fetched = await self._fetch(batch, items, folder)
+            except Refused:  # one damaged mail fails the whole command
+                fetched = []
+                for uid in batch:
+                    with suppress(Refused):
+                        fetched += await self._fetch([uid], items, folder)
+            found = {one[0]: _email(*one) for one in fetched}
             yield batch, [found[uid] for uid in batch if uid in found]
 
     async def download(self, uid: int, folder: Folder = INBOX) -> bytes | None:
-        found = await self._fetch([uid], "(UID BODY.PEEK[])", folder)
-        return next((bytes(raw) for got, _, raw in found if got == uid), None)
+        """None if it has gone."""
+        for _ in range(2):
+            try:
+                found = await self._fetch([uid], "(UID BODY.PEEK[])", folder)
+                return next((bytes(raw) for got, _, raw in found if got == uid), None)
+            except Outage as outage:
+                cause = str(outage)
+            if not await self.search(f"UID {uid}", folder=folder):  # raises if the server is down
+                return None
+        raise MailFailed(f"The mail server would not hand over this mail. {cause}")
 
     async def label(self, marked: Iterable[int], label: str, sign: str = "+") -> None:
         """A courtesy to whoever opens the mailbox. Nothing depends on it."""

@@ -97,5 +97,7 @@ class Email:
         """The same for two deliveries of one mail, whatever route each took."""
         named = (self.sender, self.message_id, self.text("date"), self.subject, "")
         digest = hashlib.sha256("\n".join(named).encode())
-        digest.update(memoryview(raw)[header_length(raw) :])
+        # Without white space, which a relay or a replay can change under a signature.
+        for start in range(header_length(raw), len(raw), 1 << 20):
+            digest.update(raw[start : start + (1 << 20)].translate(None, b" \t\r\n"))
         return digest.hexdigest()[:40]

@@ -6,22 +6,21 @@ already holds goes, so an inline answer or a forward cannot be lost.
 
 import re
 from collections.abc import Sequence
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 
 _FORWARDED = (
     r"forwarded message|begin forwarded|weitergeleitete nachricht|anfang der weitergeleiteten"
     r"|message transféré|début du message réexpédié|mensaje reenviado|messaggio inoltrato"
     r"|doorgestuurd bericht|mensagem encaminhada|пересылаемое сообщение|转发|転送"
 )
-_FORWARD_LINE = re.compile(rf"(?im)^[-_> *]{{0,30}}(?:{_FORWARDED}).{{0,60}}$")
-_FORWARD_SUBJECT = re.compile(r"(?i)\s*(?:fwd?|wg|tr|rv|enc|doorst|转发|転送)\s*[:：]")
+_FORWARD_LINE = re.compile(
+    rf"(?i)[> ]*(?:-{{2,30}} ?(?:{_FORWARDED}).{{0,30}}--|(?:{_FORWARDED})(?: \w+)? ?:)\s*"
+)
 _FROM = r"[> ]{0,20}\*{0,2}(?:from|von|de|van|da|från|fra|od|от|发件人|差出人) ?\*{0,2}[:：]"
-_FIELD = re.compile(r"\*{0,2}\w[\w ()-]{0,18}\*{0,2}[:：]")
 _RULER = re.compile(
     r"(?i)[-_*= ]*|-{3,9} ?"
     r"(?:original\w* |ursprüngliche |message d'|mensaje |messaggio )\w+ ?-{3,9}"
 )
-_HEADER_BLOCK = re.compile(rf"(?im)^{_FROM}.*\n\n?[> ]{{0,20}}{_FIELD.pattern}")
 _ATTRIBUTION = re.compile(r"(?i)(?=.*(?:@|\d{4}|\d:\d\d)).*(?:[:：]|wrote ?-*)")
 _WROTE = re.compile(
     r"(?i)wrote|writes|schrieb|écrit|escribió|scritto|schreef|skrev|escreveu|napisał|писал|пишет"
@@ -33,22 +32,28 @@ _HEADER = re.compile(
     r"|objet|enviado(?: el)?|para|asunto|van|verzonden|aan|onderwerp|da|inviato|oggetto"
     r"|от|отправлено|кому|тема) ?\*{0,2}:"
 )
+_SUBJECT = re.compile(r"(?i)(?:subject|betreff|objet|asunto|onderwerp|oggetto|тема) ?\*{0,2}:")
 LONGEST_QUOTE = 300_000
 
 
-def split_forward(text: str, subject: str) -> tuple[str, str]:
-    """The sender's own words, and what they forward below them."""
-    starts = [_FORWARD_LINE.search(text)]
-    if _FORWARD_SUBJECT.match(subject):
-        starts.append(_HEADER_BLOCK.search(text))
-    start = min((found.start() for found in starts if found), default=len(text))
-    return text[:start], text[start:]
+def split_forward(text: str) -> tuple[str, str, str]:
+    """The sender's own words, the mail that they pass on, and their words below it."""
+    lines = text.split("\n")
+    bare = [_unquoted(line) for line in lines]
+    for start, line in enumerate(lines):
+        block = " ".join(bare[start : start + _header_length(bare, start)])
+        if _FORWARD_LINE.fullmatch(line[:200]) or "@" in block or _SUBJECT.search(block):
+            break
+    else:
+        return text, "", ""
+    end = len(lines)
+    if next((line for line in lines[start + 1 :] if line.strip()), "").startswith(">"):
+        end = next((at for at in range(start + 1, end) if lines[at][:1].strip("> ")), end)
+    return "\n".join(lines[:start]), "\n".join(lines[start:end]), "\n".join(lines[end:])
 
 
-def above_quotes(text: str) -> str:
-    """What is certainly not a quotation."""
-    block = _HEADER_BLOCK.search(text)
-    return re.sub(r"(?m)^ *>.*", "", text[: block.start()] if block else text)
+def outside_quotes(text: str) -> str:
+    return re.sub(r"(?m)^ *>.*", "", text)
 
 
 def without_known_quote(text: str, known: Sequence[str]) -> str:
@@ -57,11 +62,18 @@ def without_known_quote(text: str, known: Sequence[str]) -> str:
     lines = text.split("\n")
     held = sorted(filter(None, (_gist(one.split("\n")) for one in known)), key=len, reverse=True)
     for start in _quote_starts(lines):
-        quoted = [re.sub(r"^[> ]+", "", line).strip() for line in lines[start:]]
-        own = "\n".join(lines[:start]).rstrip()
-        if own and _is_held(_gist(_without_headers(quoted)), held):
+        own, tail = "\n".join(lines[:start]).rstrip(), lines[start:]
+        # Below the first ">", a line without one is the sender's, whatever it says.
+        marked = dropwhile(lambda line: not line.startswith(">"), tail)
+        if any(line.strip() and not line.startswith(">") for line in marked):
+            continue
+        if own and _is_held(_gist(_without_headers([*map(_unquoted, tail)])), held):
             return own
     return text
+
+
+def _unquoted(line: str) -> str:
+    return line.lstrip("> ").rstrip()
 
 
 def _quote_starts(lines: list[str]) -> list[int]:
@@ -115,10 +127,7 @@ def _gist(lines: list[str]) -> str:
 
 
 def _is_held(quote: str, held: list[str]) -> bool:
-    """Whether it is whole texts that we hold, one below another, then at most a part of one."""
-    while quote and not any(quote in text for text in held):
-        whole = next((text for text in held if quote.startswith(text)), None)
-        if whole is None:
-            return False
+    """Whether it is whole texts that we hold. A part of one was chosen, and so says something."""
+    while whole := next((text for text in held if quote.startswith(text)), None):
         quote = quote[len(whole) :]
-    return True
+    return not quote

@@ -48,14 +48,31 @@ class _Tags(HTMLParser):
         self.feed(html + ">")  # a tag left open still counts
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        self.active |= tag in ACTIVE or any(name.startswith("on") for name, _ in attrs)
+        handlers = any(name.startswith("on") and value for name, value in attrs)
+        self.active |= tag in ACTIVE or handlers
 
 
 def _parser(html_blocks: bool) -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"breaks": True, "html": html_blocks})
     parser.enable(["table", "strikethrough"]).disable("html_inline")  # a tag in prose is text
     parser.add_render_rule("image", _image_as_link)
+    parser.add_render_rule("html_block", _html_or_prose)
     return parser
+
+
+def _html_or_prose(_: Any, tokens: Sequence[Token], at: int, options: Any, env: Any) -> str:
+    block = tokens[at].content
+    return str(_parser(False).render(block)) if _is_prose(block, env["closed"]) else block
+
+
+def _closed_tags(markdown: str) -> set[str]:
+    return {"br", "hr", *re.findall(r"</(\w+)", markdown.lower())}
+
+
+def _is_prose(block: str, closed: set[str]) -> bool:
+    """A line that only starts with a tag, as in "<div> is a block", or "<your name here>"."""
+    opening = re.match(r"\s*<(\w+)[^<>=]*>", block)
+    return opening is not None and opening[1].lower() not in closed and "</" not in block
 
 
 def _image_as_link(_: Any, tokens: Sequence[Token], at: int, *rest: Any) -> str:
@@ -66,30 +83,29 @@ def _image_as_link(_: Any, tokens: Sequence[Token], at: int, *rest: Any) -> str:
 def _html_blocks(markdown: str) -> list[str]:
     if "<" not in markdown:
         return []
-    return [token.content for token in _parser(True).parse(markdown) if token.type == "html_block"]
+    closed, tokens = _closed_tags(markdown), _parser(True).parse(markdown)
+    return [
+        t.content for t in tokens if t.type == "html_block" and not _is_prose(t.content, closed)
+    ]
 
 
 def has_active_content(markdown: str) -> bool:
     return any(_Tags(block).active for block in _html_blocks(markdown))
 
 
-def _is_html(markdown: str) -> bool:
-    """A line that only starts with a tag's name, as in "<div> is a block", closes nothing."""
-    return any(re.search(r"</\w|<[hb]r\b", block) for block in _html_blocks(markdown))
-
-
 def to_html(markdown: str) -> str:
-    html = _parser(_is_html(markdown)).render(markdown)
+    html = _parser(True).render(markdown, {"closed": _closed_tags(markdown)})
     html = re.sub(r'<(t[hd]) style="text-align:(\w+)">', r'<\1 align="\2">', html)
     # In a table cell, Markdown has no other way to break a line.
     html = re.sub(r"(?m)^<td.*", lambda cell: re.sub(r"&lt;br ?/?&gt;", "<br>", cell[0]), html)
+    html = re.sub(r"""(?i)<img\b[^<>]*>""", "[image]", html)
     html = re.sub(r"(?i)<!doctype[^<>]*>|</?(?:html|head|body|meta)\b[^<>]*>", "", html)
     return str(bleach.clean(html, _TAGS, _ATTRIBUTES, ("http", "https", "mailto", "tel")))
 
 
 def to_text(markdown: str) -> str:
     """Markdown reads well as it is. Only raw HTML needs turning back."""
-    if not _is_html(markdown):
+    if not _html_blocks(markdown):
         return markdown.strip()
     from yokemail.mail.html import html_to_text
 

@@ -12,7 +12,7 @@ from simple_email_gw import EmailAccount
 
 from yokemail.deadline import Deadline
 from yokemail.errors import LoginRefused, Outage, describe
-from yokemail.mail.connection import LOGIN_REMEDY
+from yokemail.mail.connection import login_remedy
 
 # Refusals of the account rather than of this mail: they pass, or a setting cures them.
 _OF_THE_ACCOUNT = re.compile(
@@ -56,7 +56,7 @@ async def logged_in(account: EmailAccount, deadline: Deadline) -> AsyncIterator[
             yield smtp
     except aiosmtplib.SMTPAuthenticationError as error:
         cause = f"{account.smtp_host} refused the login: {Refusal(error.code, error.message)}"
-        raise LoginRefused("smtp", cause, LOGIN_REMEDY) from None
+        raise LoginRefused("smtp", cause, login_remedy(account)) from None
     except (aiosmtplib.SMTPException, OSError) as error:
         cause = f"SMTP at {account.smtp_host}:{account.smtp_port} failed: {describe(error)}"
         remedy = "If this lasts, check EMAIL_SMTP_HOST, EMAIL_SMTP_PORT and YOKEMAIL_ADDRESS."
@@ -84,4 +84,6 @@ async def send(
             if isinstance(error, aiosmtplib.SMTPSenderRefused) and error.code != 552:
                 raise
             return dict.fromkeys(recipients, Refusal(error.code, error.message))
+        except aiosmtplib.SMTPServerDisconnected as error:  # perhaps over this letter alone
+            return dict.fromkeys(recipients, Refusal(421, f"SMTP hung up: {describe(error)}"))
         return {address: Refusal(said.code, said.message) for address, said in refused.items()}

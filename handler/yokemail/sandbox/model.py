@@ -16,6 +16,7 @@ class Use:
 
     name: str
     arguments: dict[str, Any] = field(default_factory=dict)
+    text: str = ""  # said beside it
 
 
 class Truncated(str):
@@ -70,7 +71,7 @@ class ScriptedModel:
         if isinstance(said, int):
             kind = {400: "ValidationException", 403: "AccessDeniedException"}.get(said, "Error")
             return _json(said, {"message": "scripted failure", "error": "scripted failure"}, kind)
-        text, tokens = "" if isinstance(said, Use) else said, len(request.body) // 4
+        text, tokens = said.text if isinstance(said, Use) else said, len(request.body) // 4
         uses = (
             [(f"id{uuid.uuid4().hex}", said.name, said.arguments)] if isinstance(said, Use) else []
         )

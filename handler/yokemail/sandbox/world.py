@@ -109,10 +109,10 @@ class World:
         disk = tempfile.mkdtemp(dir=self.folder)
         return {"PATH": os.environ.get("PATH", ""), "HOME": disk, "TMPDIR": disk, **self.env}
 
-    def start(self, *arguments: str, python: str = sys.executable) -> "subprocess.Popen[str]":
+    def start(self, *arguments: str, program: str = sys.executable) -> "subprocess.Popen[str]":
         env = self.cold_environment()
         return subprocess.Popen(
-            [python, *arguments],
+            [program, *arguments],
             env=env,
             cwd=env["HOME"],
             text=True,
@@ -121,8 +121,8 @@ class World:
             stderr=subprocess.STDOUT,
         )
 
-    def run(self, *arguments: str, python: str = sys.executable) -> tuple[int, str]:
-        process = self.start(*arguments, python=python)
+    def run(self, *arguments: str, program: str = sys.executable) -> tuple[int, str]:
+        process = self.start(*arguments, program=program)
         output = process.communicate()[0]
         return process.returncode, output
 

@@ -9,9 +9,10 @@ import re
 import sqlite3
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 from yokemail.deadline import together
@@ -45,7 +46,7 @@ async def index_loose(objects: Objects, person: Person) -> None:
 
 async def search(objects: Objects, person: Person, query: str, count: int) -> list[Passage]:
     """Rare words count most, over the whole archive. Of equal matches, the newest is first."""
-    words = list(dict.fromkeys(re.findall(r"[^\W_]+", query.casefold())))[:16]
+    words = list(dict.fromkeys(re.findall(r"[^\W_]+", query)))[:16]
     entries, volumes = await _load(objects, person.loose, person.volumes)
     total, frequency = 0, Counter[str]()
     candidates: list[tuple[list[str], Passage]] = []
@@ -61,15 +62,25 @@ async def search(objects: Objects, person: Person, query: str, count: int) -> li
                     here[word] += 1
             best = sorted(matched, key=lambda row: (_weight(matched[row], here, size), row))
             for row in best[-3 * count :]:
-                at, *texts = volume.execute(
-                    "SELECT * FROM passages WHERE rowid = ?", [row]
-                ).fetchone()
-                candidates.append(
-                    (matched[row], Passage(at, *(t.replace(_GAP, "") for t in texts)))
-                )
+                found = volume.execute("SELECT * FROM passages WHERE rowid = ?", [row]).fetchone()
+                candidates.append((matched[row], _passage(*found)))
         total, frequency = total + size, frequency + here
     candidates.sort(key=lambda one: (_weight(one[0], frequency, total), one[1].at), reverse=True)
     return [passage for _, passage in candidates[:count]]
+
+
+async def everything(objects: Objects, person: Person) -> AsyncIterator[Passage]:
+    """Each text whole, oldest first."""
+    for loose, keys in (*(([], [key]) for key in person.volumes), (person.loose, [])):
+        entries, packed = await _load(objects, loose, keys)
+        with closing(_open(packed[0] if packed else None, entries)) as volume:
+            rows = volume.execute("SELECT * FROM passages ORDER BY rowid")
+            for (at, title), passages in groupby(rows, key=lambda row: row[:2]):
+                yield _passage(at, title, "".join(row[2] for row in passages))
+
+
+def _passage(at: float, title: str, text: str) -> Passage:
+    return Passage(at, title.replace(_GAP, ""), text.replace(_GAP, ""))
 
 
 def _weight(words: list[str], frequency: Counter[str], total: int) -> float:

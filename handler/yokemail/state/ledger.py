@@ -39,6 +39,7 @@ class Job(Model):
     uid: int | None = None
     fingerprint: str = ""
     letters: list[Letter] = []
+    marked: bool = False
     parked: str = ""  # why the mail stays in the inbox
     about: str = ""  # a notice that the job with this id is late
     told: bool = False
@@ -51,6 +52,8 @@ class Attempt(Model):
     count: int = 0
     retry_at: float = 0
     cause: str = ""
+    faults: int = 0  # errors of the model that looked like an outage
+    alone: bool = False  # other mail has been answered since, so they are this mail's own
 
 
 class Down(Model):
@@ -113,7 +116,7 @@ class Ledger(Document):
             self.validity, self.gated, self.deferred = validity, [], {}
             self.attempts = {k: a for k, a in self.attempts.items() if not k.isdigit()}
             for entry in self.jobs:
-                entry.uid = None
+                entry.uid, entry.marked = None, False
             for listed in (*self.held, *self.parked):
                 listed.uid = None
         if settings_mark != self.settings_mark:
@@ -137,7 +140,7 @@ class Ledger(Document):
         in_hand = {job.uid for job in self.jobs}
         waits = [deferral.uids for deferral in self.deferred.values() if deferral.until > now]
         found = [
-            (attempt.count if attempt else 0, uid)
+            (attempt.count + attempt.faults // 2 if attempt else 0, uid)
             for uid in unseen
             if uid not in in_hand
             and not ((attempt := self.attempts.get(str(uid))) and attempt.retry_at > now)

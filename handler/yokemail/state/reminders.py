@@ -89,6 +89,8 @@ def next_time(cron: str, timezone: str, after: float) -> float:
     from cronsim import CronSim, CronSimError
 
     try:
-        return next(CronSim(cron, datetime.fromtimestamp(after, ZoneInfo(timezone)))).timestamp()
+        times = CronSim(cron, datetime.fromtimestamp(after, ZoneInfo(timezone)))
+        # In the hour that the clocks repeat, its first answer can be in the past.
+        return next(time.timestamp() for time in times if time.timestamp() > after)
     except (CronSimError, StopIteration) as error:
         raise ValueError(f"That cron expression never comes due. {error}") from None

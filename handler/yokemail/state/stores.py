@@ -5,6 +5,7 @@ import hashlib
 import os
 import tempfile
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -93,12 +94,12 @@ class Bucket:
             }
 
     def delete(self, keys: list[str]) -> None:
-        with self._s3() as s3:
-            for start in range(0, len(keys), 1000):
-                batch = [{"Key": self._prefix + key} for key in keys[start : start + 1000]]
-                answer = s3.delete_objects(Bucket=self._bucket, Delete={"Objects": batch})
-                for error in answer.get("Errors", []):
-                    raise s3.exceptions.ClientError({"Error": error}, "DeleteObjects")
+        with self._s3() as s3, ThreadPoolExecutor(16) as pool:
+            list(
+                pool.map(
+                    lambda key: s3.delete_object(Bucket=self._bucket, Key=self._prefix + key), keys
+                )
+            )
 
     @contextmanager
     def _s3(self, unless: tuple[str, ...] = ()) -> Iterator[Any]:

@@ -9,6 +9,7 @@ from yokemail.errors import (
     LeaseLost,
     MailFailed,
     MailRefused,
+    ModelFault,
     Outage,
     Problem,
     SettingsError,
@@ -81,7 +82,10 @@ async def _counted(
     failed = False
     try:
         return await work(usage)
-    except (Outage, StateError, SettingsError):
+    except (Outage, StateError, SettingsError) as error:
+        tries.faults += isinstance(error, ModelFault)
+        if failed := isinstance(error, ModelFault) and tries.alone:
+            raise MailFailed(f"The model fails on this mail, and on no other. {error}") from None
         tries.count, tries.cause = tries.count - 1, cause
         raise
     except (MailFailed, MailRefused, LeaseLost) as error:

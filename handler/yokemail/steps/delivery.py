@@ -5,13 +5,16 @@ import time
 from yokemail.deadline import together
 from yokemail.errors import Outage
 from yokemail.events import Kind
+from yokemail.gate.counters import DAY
 from yokemail.mail import smtp
 from yokemail.mail.compose import Thread
+from yokemail.mail.connection import Refused
 from yokemail.providers import find_provider
 from yokemail.state.ledger import MOST_LISTED, Job, Letter, Listed, Record, record_key
-from yokemail.steps.notices import TRY_AGAIN, notice, tell_of_wait
+from yokemail.steps.notices import TRY_AGAIN, notice, tell, tell_of_wait
 from yokemail.steps.run import Run
 
+GIVE_UP = 5 * DAY  # on a letter that a working server keeps putting off, as mail servers do
 _SENT = {"reply": Kind.REPLY_SENT, "notice": Kind.NOTICE_SENT, "mail": Kind.MAIL_SENT}
 
 
@@ -30,11 +33,10 @@ async def deliver(run: Run, job: Job) -> None:
     """Send, mark, archive. Safe to repeat from any point."""
     try:
         await _send_all(run, job)
-        if job.uid:
+        if job.uid and not job.marked:  # marking it twice could undo the owner's "unread"
             await run.mailbox.mark_seen(job.uid, _label(job))
-            if not job.parked:
-                await run.mailbox.archive(job.uid)
-        await together(_file_copies(run, job), _write_record(run, job))
+            job.marked = True
+        await together(_file(run, job), _write_record(run, job))
     except Outage as outage:
         await _wait(run, job, outage)
     else:
@@ -82,6 +84,8 @@ async def _send(run: Run, job: Job, letter: Letter) -> None:
     if letter.draft and run.ledger.drafts_at is None:
         run.ledger.drafts_at = time.time()
     passing = [refusal for refusal in refused.values() if not refusal.final]
+    if time.time() > job.since + GIVE_UP:
+        passing = []
     if refused and not passing:
         letter.refusal = run.settings.redact(str(next(iter(refused.values()))))
     await run.journal.save()
@@ -110,6 +114,24 @@ async def _submit(run: Run, letter: Letter, raw: bytes) -> dict[str, smtp.Refusa
 
 async def _is_in(run: Run, folder: str, job: Job, letter: Letter) -> bool:
     return await run.mailbox.holds(folder, letter.message_id, job.since)
+
+
+async def _file(run: Run, job: Job) -> None:
+    """Archive the mail and keep our copies. Neither is worth trying for ever."""
+    try:
+        if job.uid and not job.parked:
+            await run.mailbox.archive(job.uid)
+        await _file_copies(run, job)
+    except Refused as refusal:
+        if job.uid and time.time() < job.since + DAY:
+            raise
+        run.log.emit(Kind.UPKEEP_FAILED, job.id, reason=str(refusal))
+        if not job.uid:  # the copy of a notice, which must not bring on another
+            return
+        text = f"Mail is answered, but I cannot archive it or keep a copy in Sent.\n\n{refusal}"
+        await tell(
+            run, run.settings.owners[0], Thread("Mail cannot be filed"), text, daily="filing"
+        )
 
 
 async def _file_copies(run: Run, job: Job) -> None:

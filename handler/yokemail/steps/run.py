@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 from yokemail.deadline import Deadline, together
-from yokemail.errors import Outage, Problem
+from yokemail.errors import LoginRefused, Outage, Problem
 from yokemail.events import Kind, Log
 from yokemail.gate.roles import gets_drafts
 from yokemail.mail.connection import account
@@ -82,10 +82,7 @@ class Run:
         """Compose and store it. It goes nowhere until a job in the ledger holds it."""
         from yokemail.mail.compose import compose, message_id
 
-        if kind == "mail":
-            draft = self.settings.reply_mode == "draft"
-        else:
-            draft = gets_drafts(mail.to, self.settings) and not always_send
+        draft = gets_drafts(mail.to, self.settings) and not always_send
         raw = compose(self.settings, mail, draft)
         key = await self.objects.add_bytes("letter", raw)
         self._written[key] = raw
@@ -123,6 +120,19 @@ class Run:
                 self.log.emit(Kind.OUTAGE_ENDED, service=service)
 
     async def open_mailbox(self) -> None:
+        if not self.settings.oauth_refresh_token:
+            return await self.mailbox.open()
+        try:
+            await self._open_with_token(renew=False)
+        except LoginRefused:  # a token can be withdrawn before it expires
+            await self._open_with_token(renew=True)
+        return None
+
+    async def _open_with_token(self, renew: bool) -> None:
+        from yokemail.mail.oauth import access_token
+
+        token = await access_token(self.settings, self.objects, self.deadline, renew)
+        self.mailbox.account = account(self.settings, token)
         await self.mailbox.open()
 
 

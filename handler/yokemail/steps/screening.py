@@ -7,13 +7,16 @@ from collections.abc import AsyncIterator
 from dataclasses import replace
 from email.utils import formatdate
 
-from yokemail.errors import Outage
+from yokemail.errors import MailFailed, Outage
 from yokemail.events import Kind
 from yokemail.gate.authentication import Proof, authenticate, signatures
+from yokemail.gate.counters import HOUR
 from yokemail.gate.roles import Role
 from yokemail.gate.rules import Action, Case, Verdict, judge
 from yokemail.mail import uids
 from yokemail.mail.compose import Thread
+from yokemail.mail.folders import Folder
+from yokemail.mail.mailbox import INBOX
 from yokemail.mail.message import LARGEST_MAIL, Email
 from yokemail.state.ledger import MOST_LISTED, Down, Listed
 from yokemail.steps.notices import tell, tell_of_budget, tell_of_wait
@@ -55,23 +58,32 @@ async def admitted(run: Run, ready: list[int]) -> AsyncIterator[Case]:
         run.ledger.gated = uids.close_gaps(run.ledger.gated, others)
 
 
-async def examine(run: Run, mail: Email, raw: bytes | None = None) -> Case:
+async def examine(
+    run: Run, mail: Email, raw: bytes = b"", folder: Folder = INBOX, always: bool = False
+) -> Case:
     """The gate's input. We check a signature ourselves only when all else would admit the mail."""
     proof = authenticate(mail, run.settings)
     case = Case(mail, proof, run.settings, run.ledger.counters, time.time())
     if proof.result != "unknown" or not signatures(mail) or mail.size > LARGEST_MAIL:
         return case
-    if judge(replace(case, proof=Proof("pass", ""))).action not in (Action.WAKE, Action.DEFER):
+    if not always and judge(replace(case, proof=Proof("pass", ""))).action not in (
+        Action.WAKE,
+        Action.DEFER,
+    ):
         return case
     from yokemail.mail.dkim import verify
 
-    raw = raw or await run.mailbox.download(mail.uid) or b""
+    raw = raw or await run.mailbox.download(mail.uid, folder) or b""
     return replace(case, proof=await verify(mail, raw, run.settings, run.deadline))
 
 
 async def _screen(run: Run, mail: Email, labels: dict[str, list[int]]) -> Case | None:
     try:
         case = await examine(run, mail)
+    except MailFailed as failure:  # it could not be fetched to check its signature
+        run.ledger.defer(mail.uid, str(failure), time.time() + HOUR)
+        _log(run, mail, Verdict(Action.DEFER, "authentication", str(failure)))
+        return None
     except Outage as outage:
         if outage.service != "dns":
             raise

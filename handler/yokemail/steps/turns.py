@@ -25,6 +25,8 @@ async def converse(run: Run, about: str, request: Request, memory: Memory, usage
     run.log.emit(Kind.TURN_STARTED, about, sender=request.sender, text=request.handoff)
     turn = await take_turn(request, memory, run.settings, run.deadline.for_turn, usage)
     run.end_outage("model", "git")
+    for other in run.ledger.attempts.values():
+        other.alone = other.faults > 0
     run.log.emit(
         Kind.TURN_COMPLETED,
         about,

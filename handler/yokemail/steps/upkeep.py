@@ -5,15 +5,22 @@ import time
 from yokemail.deadline import together
 from yokemail.errors import Outage
 from yokemail.events import Kind
-from yokemail.gate.counters import DAY
+from yokemail.gate.counters import DAY, HOUR
 from yokemail.mail.compose import Thread
 from yokemail.mail.message import our_mark
 from yokemail.state.conversations import Shelf
+from yokemail.state.objects import Document
 from yokemail.steps.notices import tell, tell_of_wait
 from yokemail.steps.run import Run
 
-OLD_OBJECTS = 7 * DAY  # an earlier ledger can be restored whole for this long
+RESTORABLE = 7 * DAY  # an earlier ledger can be put back, whole, for this long
+UNUSED = "unused.json"
 OLD_RECORDS = 90 * DAY
+
+
+class Unused(Document):
+    since: float
+    keys: list[str]
 
 
 async def push(run: Run) -> None:
@@ -56,28 +63,31 @@ async def tell_of_drafts(run: Run) -> None:
     run.ledger.drafts_at = now + DAY if waiting else None
 
 
-async def sweep_daily(run: Run) -> None:
+async def sweep_weekly(run: Run) -> None:
     now = time.time()
-    if not run.ledger.sweep_at:
-        run.ledger.sweep_at = now + DAY
-    elif run.ledger.sweep_at <= now and run.has_time:
-        run.ledger.sweep_at = now + DAY
-        await sweep(run, OLD_OBJECTS)
+    if run.ledger.sweep_at <= now and run.has_time:
+        first, run.ledger.sweep_at = not run.ledger.sweep_at, now + RESTORABLE
+        if not first:
+            await sweep(run)
 
 
-async def sweep(run: Run, older_than: float) -> None:
-    """Delete what the ledger no longer leads to. Only the holder of the lease may."""
+async def sweep(run: Run, at_once: bool = False) -> None:
+    """Delete what the ledger did not lead to at the last sweep either. Needs the lease."""
     await run.journal.save()  # judge by a ledger that is stored
     ledger, objects, now = run.ledger, run.objects, time.time()
     current = {ledger.unpushed, ledger.reminders, *ledger.shelves.values()}
     current |= {letter.key for job in ledger.jobs for letter in job.letters}
     for shelf in await together(*(objects.load(key, Shelf) for key in ledger.shelves.values())):
         current |= shelf.keys()
-    stored, records = await together(
+    stored, records, earlier = await together(
         objects.call(lambda: objects.store.ages("objects/")),
         objects.call(lambda: objects.store.ages("mail/")),
+        objects.find(UNUSED, Unused),
     )
-    old = [key for key, at in stored.items() if key not in current and at <= now - older_than]
-    old += [key for key, at in records.items() if at < now - OLD_RECORDS]
+    unused = stored.keys() - current
+    ripe = earlier.keys if earlier and earlier.since <= now - RESTORABLE + HOUR else []
+    old = unused if at_once else unused.intersection(ripe)
+    expired = [key for key, at in records.items() if at < now - OLD_RECORDS]
     run.journal.require_lease()
-    await objects.call(lambda: objects.store.delete(old))
+    await objects.call(lambda: objects.store.delete([*old, *expired]))
+    await objects.put(UNUSED, Unused(since=now, keys=sorted(unused - old)))

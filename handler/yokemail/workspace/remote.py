@@ -102,18 +102,26 @@ class Remote:
                     self.head = self._fetch_into(self._clone, depth=1)
                 landed, files, tip = self.landed(unpushed), self._files(), self.head
                 conflicts = [conflict for found in landed.values() for conflict in found]
-                for change in unpushed.changes:
-                    if change.id not in landed:
-                        paths, found = files.apply(change)
-                        tip = self._commit(tip, change, {p: files.read(p) for p in paths}, found)
-                        conflicts += found
+                waiting = [change for change in unpushed.changes if change.id not in landed]
+                # A remote may refuse one commit for what it holds, such as a key. As one
+                # commit, the changes go through once a later turn has taken that out.
+                for group in [waiting] if tries == 3 and waiting else [[one] for one in waiting]:
+                    paths, found = set[str](), list[str]()
+                    for change in group:
+                        written, clashes = files.apply(change)
+                        paths, found = {*paths, *written}, found + clashes
+                    tip = self._commit(
+                        tip, group, {path: files.read(path) for path in paths}, found
+                    )
+                    conflicts += found
                 try:
                     self._send(tip)
                 except _Moved as error:
-                    refusal = str(error)
+                    refusal = describe(error)
                 else:
                     return conflicts
-            raise RuntimeError(f"the push was refused: {refusal}")
+            remedy = "Check the branch's rules, or ask the assistant to change what is refused."
+            raise Outage("push", f"The git remote refused the push: {refusal}", remedy)
 
     def check_write_access(self) -> None:
         with self._errors("push"):
@@ -128,9 +136,11 @@ class Remote:
 
         if tip == self.head:
             return
-        result = self._client.send_pack(self._path, update, self._clone.repo.generate_pack_data)
+        said: list[bytes] = []
+        pack = self._clone.repo.generate_pack_data
+        result = self._client.send_pack(self._path, update, pack, said.append)
         if refusal := (result.ref_status or {}).get(Ref(self._branch)):
-            raise _Moved(refusal)
+            raise _Moved(f"{refusal}. {b''.join(said).decode(errors='replace')}")
         self.head = tip
 
     def _fetch_into(self, clone: _Clone, depth: int | None) -> bytes:
@@ -193,7 +203,11 @@ class Remote:
         return Files(dict(readers), frozenset(opaque))
 
     def _commit(
-        self, parent: bytes, change: Change, files: dict[str, bytes | None], conflicts: list[str]
+        self,
+        parent: bytes,
+        changes: list[Change],
+        files: dict[str, bytes | None],
+        conflicts: list[str],
     ) -> bytes:
         repo = self._clone.repo
         tree = repo[repo[parent].tree] if parent else Tree()
@@ -208,14 +222,14 @@ class Remote:
                 entries.append((path.encode(), mode or 0o100644, blob.id))
             elif mode:
                 entries.append((path.encode(), None, None))
-        trailers = [TURN + change.id, *(CONFLICT + conflict for conflict in conflicts)]
+        trailers = [*(TURN + one.id for one in changes), *(CONFLICT + one for one in conflicts)]
         commit = Commit()
         commit.tree = commit_tree_changes(repo.object_store, tree, entries)
         commit.parents = [ObjectID(parent)] if parent else []
         commit.author = commit.committer = f"yokemail <{self._settings.address}>".encode()
-        commit.author_time = commit.commit_time = int(change.at)
+        commit.author_time = commit.commit_time = int(changes[-1].at)
         commit.author_timezone = commit.commit_timezone = 0
-        commit.message = "\n".join((change.message, "", *trailers, "")).encode()
+        commit.message = "\n".join((changes[-1].message, "", *trailers, "")).encode()
         repo.object_store.add_object(commit)
         return commit.id
 

@@ -4,14 +4,14 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from yokemail.errors import MailFailed, Outage, Problem
+from yokemail.errors import MailFailed, ModelFault, Outage, Problem
 from yokemail.settings import Settings
 
 LONGEST_ANSWER = 16_000  # tokens, reasoning included
 # Answered with 400, and no fault of the mail: every mail would be parked for them.
 _OF_THE_SETUP = re.compile(
     r"model identifier|invalid model|model.{0,40}(not found|does not exist)|on-demand throughput"
-    r"|support tool|use case|credit|billing|quota|api.?key|not allowed|throttl",
+    r"|support tool|use case|credit|billing|quota|api.?key|access to .{0,40} not allowed|throttl",
     re.IGNORECASE,
 )
 _REMEDIES = {
@@ -58,10 +58,11 @@ class RequestRefused(MailFailed):
 
 def failure(call: Call, status: int | None, said: str) -> Problem:
     """Whose fault an error is. No status means that the provider was not reached."""
-    if status in (400, 413, 422) and not _OF_THE_SETUP.search(said):
+    if status == 413 or (status in (400, 422) and not _OF_THE_SETUP.search(said)):
         return RequestRefused(f"The model refused the request: {said}")
-    passing = status is not None and (status in (408, 429) or status >= 500)
+    passing = status is not None and (status in (408, 424, 429) or status >= 500)
     remedy = _REMEDIES[call.settings.model.partition("/")[0]]
     if passing:
         remedy = "This usually passes. If it lasts, check the provider's status and your quota."
-    return Outage("model", f"The model {call.settings.model} is unavailable: {said}", remedy)
+    kind = ModelFault if status in (408, 424, 500) else Outage
+    return kind("model", f"The model {call.settings.model} is unavailable: {said}", remedy)

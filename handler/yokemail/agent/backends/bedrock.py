@@ -51,7 +51,8 @@ def _request(call: Call) -> dict[str, Any]:
     }
     if call.tools:
         request["toolConfig"] = {"tools": [_tool(tool["function"]) for tool in call.tools]}
-    if "claude" in call.model:  # other models have lower ceilings, and refuse a higher one
+    # Other models have lower ceilings, and refuse a higher one.
+    if "claude" in call.model and "claude-3" not in call.model:
         request["inferenceConfig"] = {"maxTokens": LONGEST_ANSWER}
         if call.reused:  # writing the cache costs a quarter more, and it lasts five minutes
             request["system"] = [{"text": system["content"]}, CACHE_POINT]

@@ -1,6 +1,7 @@
 """yoker's file tools, held inside the scratch copy and given shorter descriptions."""
 
 import re
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,8 @@ from yoker.tools.schema import ToolResult
 
 from yokemail.agent.desk import Desk
 from yokemail.agent.request import MAIL
+from yokemail.mail.body import Attachment
+from yokemail.mail.documents import read_attachments
 from yokemail.workspace.scratch import Denied
 
 PIECE = 16_000
@@ -30,8 +33,8 @@ class FileTools:
     desk: Desk
 
     async def read(self, path: str, offset: int = 1, limit: int = 2000) -> str:
-        """Read a text file, from line `offset`."""
-        where = str(self.locate(path))
+        """Read a text file or a document, from line `offset`."""
+        where = str(self._as_text(self.locate(path)))
         result = await builtin.read(where, _context(ReadToolConfig()), int(offset), int(limit))
         # Without line numbers, which the model would copy into what it writes.
         text = re.sub(r"(?m)^ *\d+\t", "", self._text(result))
@@ -61,10 +64,12 @@ class FileTools:
         lines = [f"{m['file']}:{m['line']}: {m['content'][:300]}" for m in matches]
         return self._relative("\n".join([*lines, f"{len(matches)} of {total} matches"]))
 
-    async def write(self, path: str, content: str = "", copy_of: str = "") -> str:
+    async def write(self, path: str, content: str | None = None, copy_of: str = "") -> str:
         """Create or replace a file, with `content` or as a copy of another file or attachment."""
         target = self._target(path)
         if not copy_of:
+            if content is None:
+                raise Denied("Give `content` or `copy_of`.")
             config = WriteToolConfig(allow_overwrite=True)
             self._text(await builtin.write(str(target), content, _context(config)))
         elif len(data := self.original(copy_of)) > LARGEST_FILE:
@@ -90,7 +95,10 @@ class FileTools:
             return self.desk.scratch.to_read(path)
         texts, where = self.desk.request.texts, self.desk.scratch.root.with_name(MAIL)
         if name and name not in texts:
-            raise Denied(f"No such text. This mail has: {', '.join(texts) or 'none'}.")
+            names = ", ".join(texts) or "none"
+            raise Denied(
+                f"This mail has: {names}. Of earlier ones only the text is kept: use recall."
+            )
         where.mkdir(exist_ok=True)
         for file, text in texts.items():
             if not (where / file).exists():  # reading goes by lines, so none may be huge
@@ -104,6 +112,18 @@ class FileTools:
         if not (file := self.locate(path)).is_file():
             raise Denied("No such file.")
         return file.read_bytes()
+
+    def _as_text(self, file: Path) -> Path:
+        data = file.read_bytes() if file.is_file() and file.parent.name != MAIL else b""
+        if not data.startswith((b"%PDF", b"PK\x03\x04")) and b"\0" not in data[:4096]:
+            return file
+        until = time.time() + self.desk.deadline.within(30)
+        reading = read_attachments([Attachment(file.name, data)], until)[0]
+        if not reading.text:
+            raise Denied(f"It has no text to read. {reading.note}")
+        converted = self.desk.scratch.root.with_name("document.txt")
+        converted.write_text(reading.text, "utf-8")
+        return converted
 
     def _target(self, path: str) -> Path:
         if path.partition("/")[0] == MAIL:

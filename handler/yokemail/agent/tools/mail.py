@@ -5,6 +5,7 @@ from pathlib import PurePosixPath
 
 from yokemail.agent.desk import Desk
 from yokemail.agent.tools.files import FileTools
+from yokemail.gate.roles import gets_drafts
 from yokemail.mail.addresses import matches, only_address
 from yokemail.mail.compose import Outgoing, Thread
 from yokemail.workspace.scratch import Denied
@@ -39,6 +40,6 @@ class MailTools:
             raise Denied(f"One turn may send {MOST_MAILS} mails at most.")
         subject = " ".join(subject.split())[:200]
         self.desk.outbox.append(Outgoing(address, Thread(subject), body))
-        verb = "Drafted" if settings.reply_mode == "draft" else "Sent"
+        verb = "Drafted" if gets_drafts(address, settings) else "Sent"
         self.desk.receipt.append(f'{verb} "{subject}" to {address}')
         return "It will go when this turn ends."

@@ -1,0 +1,47 @@
+"""`yokemail export DIR`: every exchange as Markdown, one file a person, and the notes."""
+
+from argparse import Namespace
+from datetime import datetime
+from pathlib import Path
+from urllib.parse import quote
+from zoneinfo import ZoneInfo
+
+from yokemail.cli.context import read_ledger, settings_for, with_run
+from yokemail.errors import Problem
+from yokemail.state import archive
+from yokemail.state.conversations import Shelf
+from yokemail.steps.run import Run
+from yokemail.workspace.scratch import is_plain
+
+
+def main(args: Namespace) -> int:
+    folder = Path(args.folder)
+    try:
+        if folder.exists() and any(folder.iterdir()):
+            raise Problem(f"{folder} is not empty. Name a new folder.")
+        people = with_run(settings_for(args), lambda run: _export(run, folder))
+    except OSError as error:
+        raise Problem(f"Cannot write to {folder}: {error.strerror}.") from None
+    print(f"Conversations written to {folder}: {people}.")
+    return 0
+
+
+async def _export(run: Run, folder: Path) -> int:
+    ledger, zone, count = await read_ledger(run), ZoneInfo(run.settings.timezone), 0
+    folder.mkdir(0o700, parents=True, exist_ok=True)
+    for key in ledger.shelves.values():
+        for name, person in (await run.objects.load(key, Shelf)).people.items():
+            count += 1
+            with (folder / f"{quote(name, safe='@+')[:240]}.md").open(
+                "w", encoding="utf-8"
+            ) as file:
+                file.write(f"# {name}\n")
+                async for text in archive.everything(run.objects, person):
+                    when = f"{datetime.fromtimestamp(text.at, zone):%Y-%m-%d %H:%M}"
+                    file.write(f"\n## {when} {text.title}\n\n{text.text}\n")
+    if not run.settings.git_url:  # the store is then their only home
+        await run.workspace.sync(ledger.unpushed)
+        for path in filter(is_plain, run.workspace.files.readers):
+            (folder / "notes" / path).parent.mkdir(parents=True, exist_ok=True)
+            (folder / "notes" / path).write_bytes(run.workspace.files.read(path) or b"")
+    return count

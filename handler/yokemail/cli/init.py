@@ -1,0 +1,144 @@
+"""`yokemail init`: from an address and an app password to settings that are known to log in."""
+
+import getpass
+import os
+import sys
+from argparse import Namespace
+from typing import TYPE_CHECKING
+
+from yokemail.cli.context import with_run
+from yokemail.cli.project import Project
+from yokemail.errors import Problem, SettingsError
+from yokemail.mail.addresses import domain_of
+from yokemail.providers import Provider, find_provider
+from yokemail.settings import Settings, is_secret, parse_settings, parse_value
+from yokemail.sources import known, read_env_file
+
+if TYPE_CHECKING:
+    from yokemail.steps.run import Run
+
+SCOPES = [f"https://outlook.office.com/{name}" for name in ("IMAP.AccessAsUser.All", "SMTP.Send")]
+
+
+class _Questions:
+    """An answer comes from a flag, then the environment, then the person, then the old file."""
+
+    def __init__(self, args: Namespace, project: Project) -> None:
+        flags = {name: value for name, value in vars(args).items() if name.isupper() and value}
+        self._environment = known(os.environ)
+        self.answers = {n: v for n, v in self._environment.items() if n in vars(args)} | known(flags)
+        self.earlier = known(read_env_file(project.env_file))
+
+    def ask(self, name: str, question: str, how: str = "", default: str = "") -> str:
+        """`how` makes it required, and says how to give it without a terminal."""
+        default = self.earlier.get(name, default)
+        answer = self.answers.get(name) or self._environment.get(name)
+        while answer is None and sys.stdin.isatty():
+            shown = f" [{'unchanged' if is_secret(name) else default}]" if default else ""
+            prompt = getpass.getpass if is_secret(name) else input
+            typed = prompt(f"{question}{shown}: ").strip() or default
+            try:
+                parse_value(name, typed)
+                answer = typed if typed or not how else None
+            except SettingsError as error:
+                print(error)
+        if not (answer := answer or default) and how:
+            raise Problem(f"{question}: give it with {how}.")
+        if answer:
+            self.answers[name] = answer
+        return answer
+
+
+def main(args: Namespace) -> int:
+    project = Project(args.name)
+    questions = _Questions(args, project)
+    try:
+        _ask_of_mailbox(questions, args)
+        _ask_of_the_rest(questions)
+    except EOFError:
+        raise Problem("Nothing was written.") from None
+    texts = questions.earlier | questions.answers
+    project.use_aws_settings()
+    try:
+        with_run(parse_settings(texts), _log_in)
+    except Problem as problem:
+        raise Problem(f"{problem} Nothing was written.") from None
+    project.keep_out_of_git()
+    project.update_env(questions.answers | ({"AWS_REGION": args.region} if args.region else {}))
+    project.write_sam_file(texts)
+    flag, variable = (f" --name {args.name}", f" NAME={args.name}") if args.name else ("", "")
+    print(f"The login works. Wrote {project.env_file} and {project.sam_file}. Next:")
+    print(f"  yokemail doctor{flag}")
+    print(f"  make deploy{variable}    (or, on this machine: yokemail run{flag})")
+    return 0
+
+
+def _ask_of_mailbox(questions: _Questions, args: Namespace) -> None:
+    address = questions.ask("EMAIL_USERNAME", "The assistant's own address", "--address")
+    provider = find_provider(domain_of(address.lower()))
+    if not provider:
+        question = "Its IMAP server, or its provider's name (such as gmail or fastmail)"
+        host = questions.ask("EMAIL_IMAP_HOST", question, "--imap-host").lower()
+        if (provider := find_provider(host)) and host == provider.name:
+            questions.answers["EMAIL_IMAP_HOST"] = host = provider.imap
+        questions.ask(
+            "EMAIL_SMTP_HOST", "Its SMTP server", "--smtp-host", host.replace("imap", "smtp", 1)
+        )
+        if provider and host == provider.imap and not vars(args)["EMAIL_SMTP_HOST"]:
+            questions.answers["EMAIL_SMTP_HOST"] = provider.smtp
+    if provider and not provider.passwords:
+        _sign_in_to_microsoft(questions, args.authority.rstrip("/"))
+    else:
+        _ask_for_password(questions, provider)
+
+
+def _ask_for_password(questions: _Questions, provider: Provider | None) -> None:
+    if provider:
+        print(f"Make an app password at {provider.passwords}")
+    questions.ask("EMAIL_PASSWORD", "Its app password", "EMAIL_PASSWORD in the environment")
+
+
+def _ask_of_the_rest(questions: _Questions) -> None:
+    questions.ask("YOKEMAIL_OWNERS", "Your own address", "--owner")
+    questions.ask("YOKEMAIL_TIMEZONE", "Your time zone", default=_local_timezone())
+    model = questions.ask("YOKEMAIL_MODEL", "The model", default=Settings().model).lower()
+    if not model.startswith("bedrock/"):
+        questions.ask("YOKEMAIL_MODEL_URL", "Its URL (empty for the provider's own)")
+        questions.ask("YOKEMAIL_MODEL_KEY", "Its API key, if it has one")
+    remote = questions.ask("YOKEMAIL_GIT_URL", "A private git repository for notes (optional)")
+    if remote.startswith("http"):
+        how = "YOKEMAIL_GIT_TOKEN in the environment"
+        questions.ask("YOKEMAIL_GIT_TOKEN", "A token that may read and write it", how)
+
+
+def _local_timezone() -> str:
+    return os.path.realpath("/etc/localtime").partition("zoneinfo/")[2] or "UTC"
+
+
+def _sign_in_to_microsoft(questions: _Questions, authority: str) -> None:
+    import msal
+
+    print("Microsoft takes no passwords. docs/providers.md shows how to register an application.")
+    client = questions.ask("YOKEMAIL_OAUTH_CLIENT_ID", "The application's id", "--client-id")
+    try:
+        application = msal.PublicClientApplication(
+            client, authority=authority, instance_discovery=False
+        )
+        result = application.initiate_device_flow(SCOPES)
+        if "user_code" in result:
+            print(f"{result['message']} Sign in as the assistant, not as yourself.", flush=True)
+            result = application.acquire_token_by_device_flow(result)
+    except (OSError, ValueError) as error:
+        result = {"error_description": str(error)}
+    if "refresh_token" not in result:
+        raise Problem(f"Microsoft gave no token: {result.get('error_description')}")
+    questions.answers["YOKEMAIL_OAUTH_REFRESH_TOKEN"] = result["refresh_token"]
+    questions.answers["YOKEMAIL_OAUTH_TOKEN_URL"] = f"{authority}/oauth2/v2.0/token"
+
+
+async def _log_in(run: "Run") -> None:
+    from yokemail.mail import smtp
+
+    await run.open_mailbox()
+    async with smtp.logged_in(run.mailbox.account, run.deadline):
+        pass

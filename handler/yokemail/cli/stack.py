@@ -1,0 +1,58 @@
+"""A deployed stack, found by its name."""
+
+import json
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from yokemail.cli.project import Project
+from yokemail.errors import Problem, describe
+
+
+@dataclass(frozen=True)
+class Stack:
+    name: str
+
+    @classmethod
+    def named(cls, args: Namespace) -> "Stack":
+        project = Project(args.name)
+        project.use_aws_settings()
+        return cls(args.stack or project.stack_name)
+
+    @contextmanager
+    def client(self, service: str, **options: Any) -> Iterator[Any]:
+        from botocore.exceptions import BotoCoreError, ClientError
+
+        from yokemail import aws
+
+        try:
+            yield aws.client(service, **options)
+        except (BotoCoreError, ClientError) as error:
+            raise Problem(
+                f"Cannot use the stack {self.name}: {describe(error).rstrip('.')}. "
+                "Check --stack, and the AWS credentials and region."
+            ) from None
+
+    def resource(self, logical_id: str) -> str:
+        with self.client("cloudformation") as formation:
+            for found in formation.describe_stack_resources(StackName=self.name)["StackResources"]:
+                if found.get("LogicalResourceId") == logical_id:
+                    return str(found["PhysicalResourceId"])
+        raise Problem(f"{self.name} is not a yokemail stack. Check --stack.")
+
+    def environment(self) -> dict[str, str]:
+        with self.client("lambda") as functions:
+            found = functions.get_function_configuration(FunctionName=self.resource("Function"))
+        return dict(found["Environment"]["Variables"])
+
+    def invoke(self, event: object) -> Any:
+        with self.client("lambda", timeout=900, tries=1) as functions:
+            answer = functions.invoke(
+                FunctionName=self.resource("Function"), Payload=json.dumps(event)
+            )
+            result = json.load(answer["Payload"])
+        if "FunctionError" in answer:
+            raise Problem(f"The function failed: {result.get('errorMessage')}")
+        return result
