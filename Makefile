@@ -40,6 +40,9 @@ installed: install
 soak: install
 	$(BIN)/python infra/soak.py $(ARGS)
 
+bench: install $(SAM)
+	PYTHONPATH=infra $(BIN)/python -m bench $(ARGS)
+
 live: install
 	$(BIN)/python infra/live.py
 

@@ -25,7 +25,7 @@ from yokemail.sandbox.client import mail
 from yokemail.sandbox.model import Use
 from yokemail.sandbox.world import World
 
-AWKWARD = 'a "quoted" \\ password'
+AWKWARD = 'a "quoted" pass\\word'
 
 
 def main() -> None:
@@ -170,7 +170,6 @@ def _plain_sam_deploy(world: World) -> None:
     secret = world.aws.client("secretsmanager").get_secret_value(
         SecretId=Stack("second").resource("Secret")
     )
-    print("error", secret["SecretString"])
     expect(
         json.loads(secret["SecretString"])["EMAIL_PASSWORD"] == AWKWARD,
         "any password reaches the secret",

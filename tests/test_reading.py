@@ -255,3 +255,8 @@ def test_html_keeps_cells_in_their_columns_and_words_that_look_like_markup():
         html_to_text(html)
         == "(data: 12 marzo)\n\n| a\\|b | 1 |\n| --- | --- |\n| | 2 |\n\n3. x\n4. y"
     )
+
+
+def test_text_past_the_limit_is_left_out_with_a_mark():
+    text = read_body(part(b"text/plain", (b"a" * 99 + b"\n") * 90_000)).text
+    assert len(text) <= 8_000_000 and text.endswith("is left out.]")

@@ -33,11 +33,12 @@ def test_a_known_provider_needs_no_hosts():
 def test_settings_as_people_write_them_are_the_same_as_clean_ones():
     untidy = (
         "\ufeff# Mine\r\nexport email_username = 'bot@gmail.com' \r\n\r\n"
-"EMAIL_PASSWORD=\"pa$$word\"\r\n"
+        'EMAIL_PASSWORD="pa$$word"\r\n'
         "YOKEMAIL_OWNERS=“Ada <ADA@Home.test> ; bob@home.test,”  # us\r\nYOKEMAIL_GIT_URL=\r\n"
         "YOKEMAIL_MAX_TOKENS_PER_DAY=2,000,000\r\nYOKEMAIL_REPLY_MODE=Per-Sender\r\nYOKEMAIL_TIMEZONE=utc"
     )
     assert load(untidy) == load(CLEAN)
+    assert load(f"{CLEAN}EMAIL_PASSWORD=abcd\xa0efgh").email_password == "abcd efgh"
 
 
 @pytest.mark.parametrize(

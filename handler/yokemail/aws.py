@@ -26,9 +26,15 @@ def client(service: str, url: str = "", region: str = "", timeout: int = 10, tri
         retries={"mode": "standard", "total_max_attempts": tries},
     )
     with _creating:
-        return session().create_client(
+        made: Any = session().create_client(
             service,
             endpoint_url=url or None,
             region_name=region or os.environ.get("AWS_REGION"),
             config=config,
         )
+    made.meta.events.register("before-sign.s3", _send_at_once)
+    return made
+
+
+def _send_at_once(request: Any, **_: Any) -> None:
+    del request.headers["Expect"]  # asking leave to send each body doubles the round trips

@@ -40,7 +40,9 @@ def handler(event: Any, context: Any) -> Any:
 
 def _settings() -> Settings:
     settings = load_settings()
-    if "AWS_LAMBDA_FUNCTION_NAME" in os.environ and not settings.state.startswith("s3://"):
+    tried_locally = "AWS_SAM_LOCAL" in os.environ and settings.state
+    on_lambda = "AWS_LAMBDA_FUNCTION_NAME" in os.environ and not tried_locally
+    if on_lambda and not settings.state.startswith("s3://"):
         raise SettingsError(
             "Set YOKEMAIL_STATE to s3://bucket/prefix. A folder would vanish with the function's "
             "disk. With `sam local invoke`, use the deployed stack's StateUrl output."

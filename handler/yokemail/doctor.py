@@ -9,7 +9,6 @@ from typing import TypedDict
 from yokemail.deadline import Deadline
 from yokemail.errors import Problem, describe
 from yokemail.events import Log
-from yokemail.mail import smtp
 from yokemail.mail.folders import NAMES, Folder, quote
 from yokemail.mail.mailbox import INBOX
 from yokemail.mail.message import Email
@@ -89,8 +88,8 @@ async def _imap(run: Run) -> str:
 
 
 async def _smtp(run: Run) -> str:
-    async with smtp.logged_in(run.mailbox.account, run.deadline):
-        return f"logged in to {run.settings.email_smtp_host}"
+    await run.post.check_login()
+    return f"logged in to {run.settings.email_smtp_host}"
 
 
 async def _folders(run: Run) -> str:

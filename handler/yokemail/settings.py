@@ -19,6 +19,7 @@ SHORTEST_SECRET = 6  # anything shorter would match ordinary words
 
 def _number(least: int, most: int = 10**12) -> Callable[[str], int]:
     def parse(text: str) -> int:
+        text = text.removesuffix(".0")
         if not re.fullmatch(r"\d+|\d{1,3}([,_ ]\d{3})+", text):
             raise ValueError("write a whole number")
         if not least <= (value := int(re.sub(r"\D", "", text))) <= most:

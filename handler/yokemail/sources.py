@@ -36,7 +36,7 @@ def known(values: Mapping[str, str]) -> dict[str, str]:
     for written, value in values.items():
         name = written.strip().upper()
         if name in FIELDS and value.strip():
-            found[name] = value.strip()
+            found[name] = value.strip().replace("\xa0", " ")  # as copied from a web page
         elif name not in FIELDS and name.startswith("YOKEMAIL_"):
             _refuse_if_misspelt(name)
     return found
@@ -86,9 +86,10 @@ def read_secret(secret_id: str) -> dict[str, str]:
     try:
         values = json.loads(answer["SecretString"].lstrip("\ufeff"))
         return known({name: _as_text(value) for name, value in values.items()})
-    except (ValueError, AttributeError, KeyError):
+    except (ValueError, AttributeError, KeyError) as error:
+        where = f" {error}." * isinstance(error, json.JSONDecodeError)  # a position, and no text
         raise SettingsError(
-            f'The secret {secret_id} must be a JSON object, like {{"EMAIL_PASSWORD": "..."}}.'
+            f'The secret {secret_id} must be JSON, like {{"EMAIL_PASSWORD": "..."}}.{where}'
         ) from None
 
 

@@ -1,7 +1,10 @@
 """The `yokemail` command. Each command is a module, imported only when it runs."""
 
 import argparse
+import atexit
+import gc
 import importlib
+import io
 import sys
 from collections.abc import Sequence
 
@@ -69,6 +72,11 @@ def parser() -> argparse.ArgumentParser:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    # Nearly all that a short run makes is modules, which the collector would search in vain.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # mail holds letters that a terminal may not
     args = parser().parse_args(arguments)
     try:
         return int(importlib.import_module(f"yokemail.cli.{args.command}").main(args))

@@ -26,7 +26,9 @@ class _Questions:
     def __init__(self, args: Namespace, project: Project) -> None:
         flags = {name: value for name, value in vars(args).items() if name.isupper() and value}
         self._environment = known(os.environ)
-        self.answers = {n: v for n, v in self._environment.items() if n in vars(args)} | known(flags)
+        self.answers = {n: v for n, v in self._environment.items() if n in vars(args)} | known(
+            flags
+        )
         self.earlier = known(read_env_file(project.env_file))
 
     def ask(self, name: str, question: str, how: str = "", default: str = "") -> str:
@@ -137,8 +139,5 @@ def _sign_in_to_microsoft(questions: _Questions, authority: str) -> None:
 
 
 async def _log_in(run: "Run") -> None:
-    from yokemail.mail import smtp
-
     await run.open_mailbox()
-    async with smtp.logged_in(run.mailbox.account, run.deadline):
-        pass
+    await run.post.check_login()

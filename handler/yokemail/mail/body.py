@@ -15,6 +15,8 @@ from yokemail.mail.charsets import decode, header_text
 MOST_PARTS = 500
 DEEPEST = 30
 MOST_LINES = 1_000_000  # the parser keeps each line as an object of its own
+LONGEST_TEXT = 8_000_000  # as a string, text can take four times its bytes
+CUT = "\n[Text past the first 8 MB is left out.]"
 _SIGNATURES = {"application/pgp-signature", "application/pkcs7-signature"}
 _SIGNATURES |= {"application/x-pkcs7-signature", "application/applefile"}
 
@@ -79,8 +81,12 @@ def _parse(raw: bytes) -> Message:
 
 def _read(message: Message) -> Body:
     body = Body()
-    text = "\n\n".join(filter(None, _walk(message, body.attachments)))
-    body.text = re.sub(r"\r\n?", "\n", text).strip("\n").rstrip()
+    texts, room = [], LONGEST_TEXT
+    for text in filter(None, _walk(message, body.attachments)):
+        texts.append(text[:room])
+        room -= len(texts[-1])
+    body.text = "\n\n".join(texts).replace("\r\n", "\n").replace("\r", "\n").strip("\n").rstrip()
+    body.text += CUT * (not room)
     return body
 
 
@@ -143,7 +149,7 @@ def _text(part: Message) -> str:
     data, charset = _bytes(part), part.get_content_charset()
     if part.get_content_type() == "text/html":
         return html_text(data, charset)
-    text = decode(data, charset)
+    text = _decode_start(data, charset)
     if str(part.get_param("format", "")).lower() == "flowed":
         return _unflow(text, str(part.get_param("delsp", "")).lower() == "yes")
     return text
@@ -155,7 +161,14 @@ def html_text(data: bytes, charset: str | None) -> str:
     from yokemail.mail.html import html_to_text
 
     label = charset or EncodingDetector.find_declared_encoding(data, is_html=True)
-    return html_to_text(decode(data, label))
+    data = re.sub(rb"""(?i)(?<=["'(])data:[\w.+-]{1,30}/[\w.+-]{1,50}[;,][^"')>]*""", b"", data)
+    return html_to_text(_decode_start(data, label))
+
+
+def _decode_start(data: bytes, charset: str | None) -> str:
+    if len(data) <= LONGEST_TEXT - len(CUT):
+        return decode(data, charset)
+    return decode(data[: LONGEST_TEXT - len(CUT) - 1], charset or "utf-8") + CUT
 
 
 def _unflow(text: str, delete_space: bool) -> str:

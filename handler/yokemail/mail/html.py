@@ -23,7 +23,6 @@ _FONT_SIZE = re.compile(r"(?:^|;)font-size:([\d.]*)([a-z%]*)")
 
 
 def html_to_text(html: str) -> str:
-    html = re.sub(r"""(?i)(?<=["'(])data:[\w.+-]{1,30}/[\w.+-]{1,50}[;,][^"')>]*""", "", html)
     closed, last, rest = html.rpartition(">")
     html = closed + last + rest.replace("<", "&lt;")  # the parser would seek an end for each
     hidden = _hidden_selectors(html)

@@ -31,6 +31,7 @@ class Mailbox:
         self._deadline = deadline
         self._connection = Connection(account, deadline)
         self._selected: Folder | None = None
+        self._count = 0  # of the mails in it
         self._keeps_keywords = False
         self._folders: list[Folder] | None = None
         self._selecting = asyncio.Lock()
@@ -106,10 +107,15 @@ class Mailbox:
         if "UIDPLUS" in self._connection.capabilities:
             await self._unless_gone(uid, lambda imap: imap.expunge(str(uid), by_uid=True))
 
-    async def holds(self, use: str, message_id: str, since: float) -> bool:
-        folder = await self.folder(use)
-        criteria = (*_since(since), "HEADER Message-ID", quote(message_id))
-        return bool(folder and await self.search(*criteria, folder=folder))
+    async def holds(self, use: str, message_id: str, since: float | None) -> bool:
+        """Without `since`, only among the newest few, which costs the same in any folder."""
+        if not (folder := await self.folder(use)):
+            return False
+        await self._select(folder)
+        where = _since(since) if since else (f"{self._count - 20}:*",) * (self._count > 20)
+        return bool(
+            await self.search(*where, "HEADER Message-ID", quote(message_id), folder=folder)
+        )
 
     async def append(self, use: str, raw: bytes, flags: str) -> None:
         folder = (await self.ensure(use)).quoted
@@ -183,7 +189,7 @@ class Mailbox:
                 status = b"\n".join(await self._try_select(folder)).decode(errors="replace")
                 if folder == INBOX:
                     self._note_inbox(status)
-                self._selected = folder
+                self._selected, self._count = folder, int(_find(r"(\d+) EXISTS", status) or 0)
 
     async def _try_select(self, folder: Folder) -> Any:
         try:

@@ -1,6 +1,7 @@
 """A scripted model that speaks Bedrock Converse, Ollama and OpenAI. It understands nothing."""
 
 import json
+import time
 import uuid
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -31,6 +32,7 @@ class Asked:
     messages: list[tuple[str, str]]  # role (system, user, assistant or tool) and text
     tools: list[str]
     images: int
+    at: float = field(default_factory=time.perf_counter)
 
     @property
     def system(self) -> str:

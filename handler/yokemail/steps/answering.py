@@ -50,7 +50,8 @@ async def _work(run: Run, case: Case, usage: Usage) -> Commit:
         return Commit(None, [lambda: run.ledger.defer(mail.uid, "it has gone", case.now + 600)])
     job = _job(run, case)
     job.fingerprint = mail.fingerprint(raw)
-    if again := await _seen_before(run, job):
+    again, _ = await together(_seen_before(run, job), run.mailbox.folder("archive"))
+    if isinstance(again, Commit):
         return again
 
     from yokemail.agent.handoff import from_mail

@@ -69,7 +69,7 @@ async def _send(run: Run, job: Job, letter: Letter) -> None:
     if not letter.waiting_for or letter.refusal:
         return
     # An earlier run may have been cut off after the server took it.
-    unsure = not run.is_untried(letter) and not letter.sent
+    unsure = not run.wrote(letter) and not letter.sent
     there = unsure and await _is_in(run, "drafts" if letter.draft else "sent", job, letter)
     raw = await run.bytes_of(letter)
     run.journal.require_lease()
@@ -77,7 +77,7 @@ async def _send(run: Run, job: Job, letter: Letter) -> None:
     if letter.draft and not there:
         await run.mailbox.append("drafts", raw, r"(\Draft \Seen)")
     elif not there:
-        refused = await _submit(run, letter, raw)
+        refused = await run.post.send(run.settings.address, letter.waiting_for, raw)
     taken = [address for address in letter.waiting_for if address not in refused]
     letter.waiting_for, letter.sent = list(refused), letter.sent or bool(taken)
     letter.filed = there or letter.draft
@@ -101,19 +101,9 @@ async def _send(run: Run, job: Job, letter: Letter) -> None:
         run.end_outage("smtp")
 
 
-async def _submit(run: Run, letter: Letter, raw: bytes) -> dict[str, smtp.Refusal]:
-    if run.smtp_down:  # more logins would only waste the run's time, or lock the account
-        raise run.smtp_down
-    try:
-        account, address = run.mailbox.account, run.settings.address
-        return await smtp.send(account, run.deadline, address, letter.waiting_for, raw)
-    except Outage as outage:
-        run.smtp_down = outage
-        raise
-
-
 async def _is_in(run: Run, folder: str, job: Job, letter: Letter) -> bool:
-    return await run.mailbox.holds(folder, letter.message_id, job.since)
+    since = None if run.wrote(letter) else job.since
+    return await run.mailbox.holds(folder, letter.message_id, since)
 
 
 async def _file(run: Run, job: Job) -> None:

@@ -13,6 +13,7 @@ from yokemail.events import Kind, Log
 from yokemail.gate.roles import gets_drafts
 from yokemail.mail.connection import account
 from yokemail.mail.mailbox import Mailbox
+from yokemail.mail.smtp import Post
 from yokemail.settings import Settings
 from yokemail.state.journal import Journal
 from yokemail.state.ledger import Down, Ledger, Letter
@@ -38,14 +39,16 @@ class Run:
     turns: int = 0
     problems: list[Problem] = field(default_factory=list)
     afterwards: list[Callable[[], Awaitable[None]]] = field(default_factory=list)
-    smtp_down: Outage | None = None
     _written: dict[str, bytes] = field(default_factory=dict)
-    _tried: set[str] = field(default_factory=set)
     _noted: list[Outage] = field(default_factory=list)
 
     @property
     def ledger(self) -> Ledger:
         return self.journal.ledger
+
+    @cached_property
+    def post(self) -> Post:
+        return Post(lambda: self.mailbox.account, self.deadline)
 
     @cached_property
     def workspace(self) -> "Workspace":
@@ -83,17 +86,17 @@ class Run:
         from yokemail.mail.compose import compose, message_id
 
         draft = gets_drafts(mail.to, self.settings) and not always_send
+        if not draft:
+            self.post.log_in_ahead()  # while the commit is on its way
         raw = compose(self.settings, mail, draft)
         key = await self.objects.add_bytes("letter", raw)
         self._written[key] = raw
         to, ours = [mail.to, *mail.cc], message_id(self.settings, mail)
         return Letter(kind=kind, key=key, message_id=ours, waiting_for=to, draft=draft)
 
-    def is_untried(self, letter: Letter) -> bool:
-        """True once, for a letter that this run wrote: no server can have it yet."""
-        untried = letter.key in self._written and letter.key not in self._tried
-        self._tried.add(letter.key)
-        return untried
+    def wrote(self, letter: Letter) -> bool:
+        """Whether this run wrote it, so that no earlier one can have sent it."""
+        return letter.key in self._written
 
     async def bytes_of(self, letter: Letter) -> bytes:
         return self._written.get(letter.key) or await self.objects.load_bytes(letter.key)
@@ -151,5 +154,6 @@ async def open_run(
         yield run
     finally:
         run.mailbox.close()
+        run.post.close()
         if "workspace" in vars(run):
             run.workspace.close()

@@ -38,9 +38,9 @@ class Workspace:
     async def store(self, change: Change) -> str:
         """Store the unpushed changes with this one added, and return their key."""
         unpushed = Unpushed(base=self._unpushed.base, changes=[*self._unpushed.changes, change])
-        if not self._remote:
+        if not self._settings.git_url:
             unpushed.squash_oldest()
-        elif not self._unpushed.changes:
+        elif self._remote and not self._unpushed.changes:
             unpushed.base = self._remote.head.decode()
         return await self._objects.add(unpushed)
 

@@ -1,0 +1,95 @@
+"""State as years of use would leave it, written through the product's own storage code."""
+
+import asyncio
+import tempfile
+import time
+from pathlib import Path
+
+from bench.measure import prose
+from yokemail.deadline import Deadline
+from yokemail.gate.roles import OWNERS
+from yokemail.mail.compose import Thread
+from yokemail.sandbox import OWNER
+from yokemail.sandbox.client import mail
+from yokemail.sandbox.git import git
+from yokemail.sandbox.world import World
+from yokemail.state import archive
+from yokemail.state.conversations import Conversation, Entry, Exchange
+from yokemail.state.ledger import Ledger
+from yokemail.state.objects import Objects
+from yokemail.state.reminders import Diary, Reminder
+from yokemail.state.stores import Folder
+
+YEAR = 365 * 86400
+
+
+def seed(world: World, exchanges: int = 0, reminders: int = 0) -> None:
+    """In a folder first, which is quicker. What the ledger leads to is then copied to S3."""
+    key = {"Bucket": world.bucket, "Key": "state/ledger.json"}
+    ledger = Ledger.model_validate_json(world.s3.get_object(**key)["Body"].read())
+    with tempfile.TemporaryDirectory(dir="/dev/shm" if Path("/dev/shm").exists() else None) as name:
+        objects = Objects(Folder(Path(name)), Deadline.after(3600))
+        keys = asyncio.run(_exchanges(objects, ledger, exchanges))
+        keys |= asyncio.run(_reminders(objects, ledger, reminders))
+        for one in filter(None, keys):
+            world.s3.put_object(
+                Bucket=world.bucket, Key=f"state/{one}", Body=Path(name, one).read_bytes()
+            )
+    world.s3.put_object(**key, Body=ledger.model_dump_json())
+    for folder in ("Sent", "Archive"):
+        world.mailbox.deliver(*[bytes(mail())] * exchanges, folder=folder, age=YEAR)
+
+
+async def _exchanges(objects: Objects, ledger: Ledger, count: int) -> set[str]:
+    conversation = await Conversation.open(
+        objects, ledger, OWNERS, "person", Thread(""), time.time()
+    )
+    for number in range(count):
+        at, asked, answered = time.time() - YEAR + number, prose(80), prose(80)
+        entry = Entry(at=at, texts={f"{OWNER}: {prose(4)}": f"{asked}\n\nAnswer: {answered}"})
+        conversation.person.loose.append(await objects.add(entry))
+        if len(conversation.person.loose) >= archive.MOST_LOOSE:
+            await archive.index_loose(objects, conversation.person)
+        if number >= count - 25:  # what the last fold left
+            messages = [
+                {"role": "user", "content": asked},
+                {"role": "assistant", "content": answered},
+            ]
+            conversation.append(
+                Exchange(at=at, messages=messages, quotable=[asked, answered]), Thread(""), []
+            )
+            conversation.snapshot.summary = prose(80)
+    ledger.shelves[OWNERS] = await conversation.store(objects)
+    return {ledger.shelves[OWNERS], *conversation.shelf.keys()}
+
+
+async def _reminders(objects: Objects, ledger: Ledger, count: int) -> set[str]:
+    diary = Diary(objects, "")
+    for number in range(count):
+        due = time.time() + YEAR + number
+        await diary.put(
+            Reminder(
+                id=f"r{number}",
+                due=due,
+                note=prose(12),
+                sender=OWNER,
+                subject="Re: x",
+                references=[],
+            )
+        )
+    ledger.set_reminders(*await diary.store())
+    return {ledger.reminders}
+
+
+def seed_notes(world: World, notes: int) -> None:
+    """Each note is written three times, in a commit each."""
+    script = []
+    for number in range(3 * notes):
+        text = prose(150)
+        script.append(
+            f"commit refs/heads/main\ncommitter Ada <{OWNER}> {10**9 + number} +0000\ndata 4\nEdit"
+        )
+        script += ["from refs/heads/main^0"] * (number == 0)
+        script.append(f"M 100644 inline memory/{number % notes}.md\ndata {len(text)}\n{text}")
+    git(world.git.path, "fast-import", "--quiet", data="\n".join([*script, ""]).encode())
+    git(world.git.path, "gc", "--quiet")
