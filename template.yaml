@@ -34,14 +34,15 @@ Parameters:
     Type: String
     Description: bedrock/<id>, ollama/<id> or openai/<id>
     Default: bedrock/global.anthropic.claude-sonnet-5-5
-    AllowedPattern: "(bedrock|ollama|openai)/.+"
+    AllowedPattern: "bedrock/[^/]+|(ollama|openai)/.+"
+    ConstraintDescription: must be bedrock/<id> (not an ARN), ollama/<id> or openai/<id>
   GitUrl:
     Type: String
     Description: HTTPS URL of a private repository for PERSONAL.md and notes. Empty keeps them in S3
     Default: ""
-  GitToken:
+  GitTokenOrNone:  # the name is the whole prompt, and SAM takes no empty answer to a hidden one
     Type: String
-    Description: A token that may read and write that repository
+    Description: A token that may read and write that repository, or the word none
     NoEcho: true
     Default: ""
   TimeoutSeconds:
@@ -136,7 +137,7 @@ Resources:
       Description: yokemail's passwords, tokens and further settings, as one JSON object
       # The joins escape backslashes and quotes, so that any password makes valid JSON.
       SecretString: !Sub
-        - '{"EMAIL_PASSWORD": "${Password}", "YOKEMAIL_GIT_TOKEN": "${GitToken}"}'
+        - '{"EMAIL_PASSWORD": "${Password}", "YOKEMAIL_GIT_TOKEN": "${GitTokenOrNone}"}'
         - Password: !Join ['\"', !Split ['"', !Join ['\\', !Split ['\', !Ref EmailPassword]]]]
 
   Logs:
@@ -191,7 +192,7 @@ Resources:
               # A profile's model has the profile's id without its geography.
               - !Sub
                 - arn:${AWS::Partition}:bedrock:*::foundation-model/${Id}
-                - Id: !Select [1, !Split ["/", !Join ["/", !Split ["/global.", !Join ["/", !Split ["/us.", !Join ["/", !Split ["/eu.", !Join ["/", !Split ["/apac.", !Join ["/", !Split ["/au.", !Join ["/", !Split ["/jp.", !Ref Model]]]]]]]]]]]]]]
+                - Id: !Select [1, !Split ["/", !Join ["/", !Split ["/global.", !Join ["/", !Split ["/us.", !Join ["/", !Split ["/eu.", !Join ["/", !Split ["/apac.", !Join ["/", !Split ["/au.", !Join ["/", !Split ["/jp.", !Join ["/", !Split ["/us-gov.", !Join ["/", !Split ["/ca.", !Ref Model]]]]]]]]]]]]]]]]]]
 
   BusPolicy:
     Type: AWS::IAM::Policy

@@ -6,10 +6,10 @@ import sys
 from collections.abc import Sequence
 from dataclasses import replace
 
-from emulator import SAM, sam_build
+from package import SAM, sam_build
 from yokemail.cli.project import PARAMETERS, Project
 from yokemail.cli.stack import Stack
-from yokemail.errors import Problem
+from yokemail.errors import Outage, Problem
 from yokemail.settings import Settings, parse_settings
 from yokemail.sources import known, read_env_file, read_secret
 from yokemail.state.journal import KEY
@@ -30,10 +30,10 @@ def deploy(project: Project, architecture: str = "arm64", options: Sequence[str]
             "Lambda cannot reach this machine. Use URLs for the git remote and the model."
         )
     project.use_aws_settings()
-    project.write_sam_file(texts)
     stack = Stack(project.stack_name)
     with stack.client("cloudformation") as formation:  # before a long build, not after it
         formation.list_stacks(StackStatusFilter=["CREATE_IN_PROGRESS"])
+        project.write_sam_file(texts, formation.meta.region_name)
 
     print("Building the package.", flush=True)
     template = sam_build(architecture).with_name("template.yaml")
@@ -52,6 +52,7 @@ def deploy(project: Project, architecture: str = "arm64", options: Sequence[str]
             secrets.put_secret_value(
                 SecretId=environment["YOKEMAIL_SECRET_ID"], SecretString=json.dumps(secret)
             )
+        print("A running function picks up the new secret within 15 minutes.")
         for name in before.keys() - secret.keys():
             print(f"{name} is not in {project.env_file}, so it has left the secret.")
     print(f"{settings.address} is live. Check it: .venv/bin/yokemail doctor --stack {stack.name}")
@@ -63,7 +64,12 @@ def _carry_state_over(settings: Settings, state: str) -> None:
     source, target = open_store(settings), open_store(replace(settings, state=state))
     if settings.state == state or target.get(KEY):
         return
-    ledger = source.get(KEY)
+    try:
+        ledger = source.get(KEY)
+    except Outage as outage:
+        if "NoSuchBucket" in str(outage):  # deleted with its stack
+            return
+        raise
     for key in (key for prefix in ("objects/", "oauth/", "mail/") for key in source.ages(prefix)):
         if found := source.get(key):
             target.put(key, found.data)

@@ -15,28 +15,11 @@ from typing import Any
 
 import urllib3
 
-from package import ROOT, UV, python_313
+from package import ROOT, SAM, UV, python_313
 from yokemail.sandbox import HOST
 from yokemail.sandbox.network import free_port
 
-SAM = ROOT / ".tools/sam/bin/sam"
 RUNTIME = ROOT / ".tools/runtime"
-
-
-def sam_build(architecture: str) -> Path:
-    """Into a folder of its own: .aws-sam/build is what `sam deploy` uploads."""
-    folder = ROOT / f".aws-sam/{architecture}"
-    command = [str(SAM), "build", "--build-dir", str(folder)]
-    done = subprocess.run(
-        command,
-        cwd=ROOT,
-        env=os.environ | {"LAMBDA_ARCH": architecture},
-        capture_output=True,
-        text=True,
-    )
-    if done.returncode:
-        raise SystemExit(done.stdout + done.stderr)
-    return folder / "Function"
 
 
 def this_machine() -> str:

@@ -1,6 +1,7 @@
 """`make invoke`: the built package answers mail under Lambda's runtime emulator."""
 
-from emulator import emulated, expect, sam_build, sample_event, this_machine
+from emulator import emulated, expect, sample_event, this_machine
+from package import sam_build
 from yokemail.sandbox.client import mail
 from yokemail.sandbox.model import Use
 from yokemail.sandbox.world import World

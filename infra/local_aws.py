@@ -16,7 +16,6 @@ from samtranslator.parser.parser import Parser
 from samtranslator.translator.translator import Translator
 from samtranslator.yaml_helper import yaml_parse
 
-declared: dict[str, Any] = {}  # by type: the resolved properties of what moto does not model
 _kept: list[type] = []  # moto finds its models through weak references to subclasses
 
 
@@ -33,17 +32,18 @@ def _template_at(url: str, account_id: str, partition: str) -> str:
     return json.dumps(translate(stored.value.decode()))
 
 
-def _create_secret(name: str, properties: Any) -> str:
-    backend: Any = secretsmanager_backends[DEFAULT_ACCOUNT_ID]["us-east-1"]
+def _create_secret(name: str, properties: Any, region: str) -> str:
+    backend: Any = secretsmanager_backends[DEFAULT_ACCOUNT_ID][region]
     backend._add_secret(name, secret_string=properties["SecretString"])
     return str(backend.secrets[name].arn)
 
 
-def _teach(kind: str, create: Callable[[str, Any], str] = lambda name, properties: name) -> None:
-    def from_json(cls: Any, resource_name: str, resource: Any, *rest: Any, **more: Any) -> Any:
-        declared.setdefault(kind, []).append(resource["Properties"])
+def _teach(kind: str, create: Callable[[str, Any, str], str] = lambda name, *_: name) -> None:
+    def from_json(
+        cls: Any, /, name: str, resource: Any, account: str, region: str, **_: Any
+    ) -> Any:
         made = cls()
-        made.physical_resource_id = create(resource_name, resource["Properties"])
+        made.physical_resource_id = create(name, resource["Properties"], region)
         return made
 
     members = {

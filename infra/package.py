@@ -8,6 +8,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 UV = ROOT / ".tools/uv/bin/uv"
+SAM = ROOT / ".tools/sam/bin/sam"
 LIMIT_MB = 110
 MACHINES = {"arm64": "aarch64", "x86_64": "x86_64"}
 SERVICES = {"s3", "secretsmanager", "bedrock-runtime", "events", "sts"}
@@ -27,6 +28,22 @@ def python_313() -> str:
     return subprocess.check_output(
         [*command, "import sys; print(sys.executable)"], env=env, text=True, cwd="/"
     ).strip()
+
+
+def sam_build(architecture: str) -> Path:
+    """Into a folder of its own: .aws-sam/build is what `sam deploy` uploads."""
+    folder = ROOT / f".aws-sam/{architecture}"
+    command = [str(SAM), "build", "--build-dir", str(folder)]
+    done = subprocess.run(
+        command,
+        cwd=ROOT,
+        env=os.environ | {"LAMBDA_ARCH": architecture},
+        capture_output=True,
+        text=True,
+    )
+    if done.returncode:
+        raise SystemExit(done.stdout + done.stderr)
+    return folder / "Function"
 
 
 def build(target: Path, architecture: str) -> None:

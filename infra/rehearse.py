@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 import zipfile
 from collections.abc import Iterator
@@ -16,14 +17,17 @@ import urllib3
 
 import local_aws
 from deploy import deploy
-from emulator import SAM, Function, emulated, expect, sam_build, sample_event, this_machine
-from package import ROOT
+from emulator import Function, emulated, expect, sample_event, this_machine
+from package import ROOT, SAM, sam_build
+from yokemail import aws
 from yokemail.cli.project import Project
 from yokemail.cli.stack import Stack
-from yokemail.sandbox import ADDRESS, OWNER, PASSWORD, samples
+from yokemail.sandbox import ADDRESS, HOST, OWNER, PASSWORD, samples
 from yokemail.sandbox.client import mail
 from yokemail.sandbox.model import Use
 from yokemail.sandbox.world import World
+from yokemail.settings import parse_settings
+from yokemail.sources import gather, known, read_env_file
 
 AWKWARD = 'a "quoted" pass\\word'
 
@@ -52,6 +56,9 @@ def main() -> None:
         world.mailbox.deliver(mail("My bicycle is green."))
         _yokemail(world, "run", "--once")
 
+        # The region in samconfig must win over the shell's.
+        project.write_sam_file(known(read_env_file(project.env_file)), "us-east-1")
+        os.environ["AWS_DEFAULT_REGION"] = "eu-north-1"
         stack = deploy(project, this_machine(), options)
         expect(PASSWORD not in project.sam_file.read_text(), "samconfig holds no password")
         expect(PASSWORD not in str(stack.environment()), "nor does the function's environment")
@@ -75,7 +82,7 @@ def main() -> None:
             ADDRESS in _yokemail(world, "status", "--stack", stack.name), "status finds the stack"
         )
         expect("What was the code?" in _yokemail(world, "log"), "log shows the conversation")
-        _plain_sam_deploy(world)
+        _guided_deploy(world)
     _arm64_imports()
 
 
@@ -153,27 +160,56 @@ def _ship_log(world: World, stack: Stack, printed: str) -> None:
 def _yokemail(world: World, *arguments: str) -> str:
     env = os.environ | {"SSL_CERT_FILE": world.env["SSL_CERT_FILE"]}
     return subprocess.check_output(
-        [sys.executable, "-m", "yokemail", *arguments], env=env, text=True
+        [sys.executable, "-m", "yokemail", *arguments], env=env, text=True, stdin=subprocess.DEVNULL
     )
 
 
-def _plain_sam_deploy(world: World) -> None:
-    """With the parameters that `sam deploy --guided` asks for, as a second stack."""
-    given = {"EmailUsername": ADDRESS, "EmailPassword": AWKWARD, "Owners": OWNER}
-    (world.folder / "parameters.yaml").write_text(json.dumps(given))
+def _guided_deploy(world: World) -> None:
+    """A second stack, in another region, by answering the prompts of `sam deploy --guided`."""
+    os.chdir(tempfile.mkdtemp(dir=world.folder))
     template = ROOT / f".aws-sam/{this_machine()}/template.yaml"
-    command = f"deploy --stack-name second --capabilities CAPABILITY_IAM --s3-bucket {world.bucket}"
-    command += f" --parameter-overrides file://{world.folder}/parameters.yaml --no-progressbar -t"
-    subprocess.run(
-        [SAM, *command.split(), template], check=True, stdout=subprocess.DEVNULL, cwd=ROOT / "infra"
+    answers = ["second", "eu-west-1", ADDRESS, AWKWARD, OWNER, HOST, HOST, "", "", "", "none"]
+    # SAM would make this itself, and moto would drop its tags and outputs.
+    managed = {"Resources": {}, "Outputs": {"SourceBucket": {"Value": world.bucket}}}
+    aws.client("cloudformation", region="eu-west-1").create_stack(
+        StackName="aws-sam-cli-managed-default",
+        TemplateBody=json.dumps(managed),
+        Tags=[{"Key": "ManagedStackSource", "Value": "AwsSamCli"}],
     )
-    secret = world.aws.client("secretsmanager").get_secret_value(
-        SecretId=Stack("second").resource("Secret")
+    Path("samconfig.toml").write_text("version = 0.1\n")  # SAM takes only one that exists
+    done = subprocess.run(
+        [
+            SAM,
+            "deploy",
+            "--guided",
+            "-t",
+            template,
+            "--config-file",
+            Path("samconfig.toml").resolve(),
+        ],
+        input="\n".join(answers) + "\n" * 20,
+        text=True,
+        capture_output=True,
+        start_new_session=True,  # so that it reads the password from us, and not from a terminal
     )
+    expect(not done.returncode, f"--guided deploys{(done.stdout + done.stderr) * done.returncode}")
+    expect("quoted" not in Path("samconfig.toml").read_text(), "--guided saves no password")
+    Project().use_aws_settings()
+    aws.client.cache_clear()
+    settings = parse_settings(gather(Stack("second").environment(), {}))
     expect(
-        json.loads(secret["SecretString"])["EMAIL_PASSWORD"] == AWKWARD,
+        (settings.email_password, settings.git_token) == (AWKWARD, ""),
         "any password reaches the secret",
     )
+    ports = (
+        "--imap-port",
+        world.env["EMAIL_IMAP_PORT"],
+        "--smtp-port",
+        world.env["EMAIL_SMTP_PORT"],
+    )
+    os.environ["EMAIL_PASSWORD"] = PASSWORD
+    _yokemail(world, "init", *ports)
+    expect(settings.state in Path(".env").read_text(), "a later init shares that stack's state")
 
 
 def _arm64_imports() -> None:

@@ -55,12 +55,30 @@ def test_init_writes_a_private_env_file_and_parameters_with_no_password(bot):
         assert PASSWORD not in str(options)
 
 
-def test_init_keeps_the_name_of_a_stack_that_was_deployed_by_hand(bot):
-    Path("samconfig.toml").write_text(
-        '[default.deploy.parameters]\nstack_name = "mine"\nregion = "eu-west-1"'
+def test_init_does_not_guess_at_a_stack_that_it_cannot_read(bot):
+    Path("samconfig.toml").write_text('[default.deploy.parameters]\nstack_name = "mine"')
+    status, output = init(bot)
+    assert status == 1 and "stack mine" in output and not Path(".env").exists()
+
+
+def test_init_again_drops_what_belonged_to_the_old_choices_and_keeps_the_rest(bot):
+    init(
+        bot,
+        "--model",
+        "openai/a",
+        "--model-url",
+        "https://old.test/v1",
+        "--git-url",
+        "/notes",
+        "--region",
+        "eu-west-1",
     )
-    init(bot)
-    assert 'stack_name = "mine"' in Path("samconfig.toml").read_text()
+    with Path("samconfig.toml").open("a") as file:
+        file.write("\n[default.build.parameters]\ncached = true\n")
+    assert init(bot, "--model", "bedrock/b", "--git-url", "")[0] == 0
+    assert "old.test" not in Path(".env").read_text() and "/notes" not in Path(".env").read_text()
+    sections = tomllib.loads(Path("samconfig.toml").read_text())["default"]
+    assert sections["deploy"]["parameters"]["region"] == "eu-west-1" and sections["build"]
 
 
 @pytest.mark.parametrize(

@@ -72,7 +72,7 @@ def test_a_failing_tick_fails_the_invocation(bot):
 def test_a_folder_is_refused_as_state_on_lambda(bot):
     bot.set(STATE="/tmp/state")
     bot.env["AWS_LAMBDA_FUNCTION_NAME"] = "Function"
-    assert "Set YOKEMAIL_STATE to s3://" in bot.run("-c", HANDLER)[1]
+    assert '"reason":"Set YOKEMAIL_STATE to s3://' in bot.run("-c", HANDLER)[1]
 
 
 def test_the_plugin_works_in_someone_elses_yoker(bot):

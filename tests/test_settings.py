@@ -53,6 +53,7 @@ def test_settings_as_people_write_them_are_the_same_as_clean_ones():
         ("YOKEMAIL_GIT_URL=git@host.test:a/b.git", "https://"),
         ("YOKEMAIL_GIT_URL=http://host.test/b.git", "in the clear"),
         ("YOKEMAIL_GIT_URL=https://me:hunter22@host.test/b.git", "take the token out"),
+        (f"YOKEMAIL_GIT_URL=https://{'hunter22' * 4}@host.test/b.git", "take the token out"),
         ("YOKEMAIL_TIMEZONE=Mars", "IANA"),
         ("YOKEMAIL_OWNER_SECRET=hunter22", "16 to 40"),
         ("EMAIL_PASSWORD='hunter22", "line 4"),

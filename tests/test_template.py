@@ -84,7 +84,7 @@ def test_the_roles_actions_exist_and_none_is_on_everything(template):
             assert action.lower() in known[service]["Actions"], action
 
 
-@pytest.mark.parametrize("geography", ["global.", "us.", "eu.", "apac.", ""])
+@pytest.mark.parametrize("geography", ["global.", "us.", "eu.", "apac.", "us-gov.", ""])
 def test_the_role_may_call_the_chosen_model_and_no_other(template, geography):
     def resolve(value):
         if not isinstance(value, dict):

@@ -3,12 +3,13 @@
 import os
 import shutil
 import tempfile
+import time
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from yokemail.errors import SettingsError
-from yokemail.events import Event, to_json
+from yokemail.errors import Problem, SettingsError
+from yokemail.events import Event, Kind, to_json
 from yokemail.publishing import write_metrics
 from yokemail.settings import Settings
 from yokemail.sources import forget_secret, load_settings
@@ -34,6 +35,11 @@ def handler(event: Any, context: Any) -> Any:
 
     try:
         return tick(_settings, log, seconds)
+    except Exception as error:
+        if not any(event.kind is Kind.TICK_FAILED for event in events):  # such as a bad setting
+            reason = str(error) if isinstance(error, Problem) else type(error).__name__
+            log(Event(Kind.TICK_FAILED, time.time(), 0, "", {"reason": reason}))
+        raise
     finally:
         write_metrics(events, os.environ.get("AWS_LAMBDA_FUNCTION_NAME", "local"))
 

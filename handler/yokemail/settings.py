@@ -80,7 +80,7 @@ def _private_url(text: str) -> str:
     url = urlsplit(_url(text))
     if url.scheme != "https" and url.hostname not in ("localhost", "127.0.0.1"):
         raise ValueError("use https://, or the token would travel in the clear")
-    if url.password:
+    if url.password or len(url.username or "") > 19:  # a name that long is a token
         raise ValueError("take the token out of the URL; it has a setting of its own")
     return text.rstrip("/")
 
@@ -183,7 +183,7 @@ class Settings:
     alarm_email: str = _setting("", _address)
     event_bus: str = _setting("")
     git_url: str = _setting("", _git_url)
-    git_token: str = _setting("", secret=True)
+    git_token: str = _setting("", lambda text: "" if text.lower() == "none" else text, secret=True)
     git_branch: str = _setting("")
 
     max_emails: int = _setting(1, _number(1))

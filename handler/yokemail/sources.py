@@ -15,17 +15,12 @@ SECRET_LIFETIME = 15 * 60  # reading it on every tick would cost more than the t
 _secrets: dict[str, tuple[float, dict[str, str]]] = {}
 
 
-def load_settings(env_file: Path | None = None, stack: Mapping[str, str] = {}) -> Settings:
-    return parse_settings(load_texts(env_file, stack))
+def load_settings(env_file: Path | None = None) -> Settings:
+    return parse_settings(gather(os.environ, read_env_file(env_file) if env_file else {}))
 
 
-def load_texts(env_file: Path | None, stack: Mapping[str, str] = {}) -> dict[str, str]:
-    """`stack` is a deployed function's environment. It is used whole, in place of ours."""
-    in_file = read_env_file(env_file) if env_file else {}
-    for name, value in in_file.items():
-        if name.startswith("AWS_") and value:
-            os.environ.setdefault(name, value)
-    below, above = known(in_file), known(stack or os.environ)
+def gather(environment: Mapping[str, str], in_file: Mapping[str, str]) -> dict[str, str]:
+    below, above = known(in_file), known(environment)
     secret_id = parse_value("YOKEMAIL_SECRET_ID", (below | above).get("YOKEMAIL_SECRET_ID", ""))
     return below | (_cached_secret(secret_id) if secret_id else {}) | above
 

@@ -8,7 +8,8 @@ from functools import cache
 from pathlib import Path
 
 from bench.measure import milliseconds, new_world, table
-from emulator import emulated, sam_build, this_machine
+from emulator import emulated, this_machine
+from package import sam_build
 from yokemail.sandbox.client import mail
 from yokemail.sandbox.world import SERVICES
 

@@ -12,8 +12,8 @@ from yokemail.cli.stack import Stack
 from yokemail.deadline import Deadline
 from yokemail.errors import Problem
 from yokemail.events import Log, printable
-from yokemail.settings import Settings
-from yokemail.sources import load_settings
+from yokemail.settings import Settings, parse_settings
+from yokemail.sources import gather, load_settings
 
 if TYPE_CHECKING:
     from yokemail.state.ledger import Ledger
@@ -27,7 +27,7 @@ def settings_for(args: Namespace) -> Settings:
     here = project.env_file.exists() or {"EMAIL_USERNAME", "YOKEMAIL_SECRET_ID"} & set(os.environ)
     # After `sam deploy --guided` there is a stack, and no .env.
     if args.stack or (project.sam_file.exists() and not here):
-        return load_settings(stack=Stack.named(args).environment())
+        return parse_settings(gather(Stack.named(args).environment(), {}))
     if args.name and not project.env_file.exists():
         raise Problem(f"There is no {project.env_file}. Run: yokemail init --name {args.name}")
     project.use_aws_settings()

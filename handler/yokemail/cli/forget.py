@@ -27,11 +27,11 @@ async def _forget(run: Run, address: str) -> None:
     async with leased(run):
         ledger, name = run.ledger, shelf_of(person)
         shelf = await run.objects.load(ledger.shelves.get(name, ""), Shelf)
-        known = shelf.people.pop(person, None)
-        if known:
+        listed = [entry.sender for entry in (*ledger.held, *ledger.parked)]
+        if shelf.people.pop(person, None):
             ledger.shelves[name] = await run.objects.add(shelf)
+        elif address not in listed:
+            raise Problem(f"Nothing is stored about {address}.")
         ledger.held = [entry for entry in ledger.held if entry.sender != address]
         ledger.parked = [entry for entry in ledger.parked if entry.sender != address]
-        if not known:
-            raise Problem(f"There is no conversation with {address}.")
         await sweep(run, at_once=True)  # earlier snapshots too

@@ -38,7 +38,7 @@ def main(args: Namespace) -> int:
 def _entries(stack: Stack, group: str, start: int) -> Iterator[Any]:
     with stack.client("logs") as logs:
         pages = logs.get_paginator("filter_log_events").paginate(
-            logGroupName=group, startTime=start, filterPattern='"sequence"'
+            logGroupName=group, startTime=start, filterPattern='?sequence ?Status ?"Runtime."'
         )
         for page in pages:
             yield from page["events"]
@@ -48,8 +48,10 @@ def _show(entry: Any, as_json: bool) -> None:
     try:
         fields = json.loads(entry["message"])
         kind = fields["event"]
-    except (ValueError, KeyError, TypeError):
-        return  # one of Lambda's own lines
+    except (ValueError, KeyError, TypeError):  # one of Lambda's own lines
+        if not (found := re.search(r"Status: (timeout|error).*|Runtime\.\w+.*", entry["message"])):
+            return
+        fields = {"event": (kind := "lambda.failed"), "reason": found[0]}
     if as_json:
         print(json.dumps(fields), flush=True)
     elif kind not in ROUTINE:

@@ -1,12 +1,11 @@
 """The two files that describe one address: its `.env`, and its SAM parameters."""
 
-import json
 import os
 import re
-import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from yokemail.errors import Problem
 from yokemail.sources import read_env_file
@@ -44,17 +43,23 @@ class Project:
 
     def sam_options(self) -> dict[str, str]:
         """As we or `sam deploy --guided` left them."""
-        if not self.sam_file.exists():
-            return {}
+        sections = (
+            self._sam_document().unwrap().get("default", {}) if self.sam_file.exists() else {}
+        )
+        found = (sections.get(name, {}).get("parameters", {}) for name in ("global", "deploy"))
+        return {name: value for options in found for name, value in options.items()}
+
+    def _sam_document(self) -> Any:
+        import tomlkit
+
         try:
-            sections = tomllib.loads(self.sam_file.read_text("utf-8-sig")).get("default", {})
+            return tomlkit.parse(
+                self.sam_file.read_text("utf-8-sig")
+                if self.sam_file.exists()
+                else "version = 0.1\n"
+            )
         except ValueError as error:
             raise Problem(f"{self.sam_file} is not valid TOML: {error}") from None
-        return {
-            k: v
-            for s in ("global", "deploy")
-            for k, v in sections.get(s, {}).get("parameters", {}).items()
-        }
 
     @property
     def stack_name(self) -> str:
@@ -62,13 +67,17 @@ class Project:
 
     def use_aws_settings(self) -> None:
         """So that we look where `sam deploy` went."""
-        options, in_file = self.sam_options(), read_env_file(self.env_file)
-        for variable, option in (("AWS_REGION", "region"), ("AWS_PROFILE", "profile")):
-            if value := in_file.get(variable) or options.get(option):
-                os.environ.setdefault(variable, value)
+        for name, value in read_env_file(self.env_file).items():
+            if name.startswith("AWS_") and value:
+                os.environ.setdefault(name, value)
+        options = self.sam_options()
+        if "profile" in options:
+            os.environ.setdefault("AWS_PROFILE", options["profile"])
+        if "region" in options:  # in any other, a deploy would put a second stack on the mailbox
+            os.environ["AWS_REGION"] = options["region"]
 
     def update_env(self, values: Mapping[str, str]) -> None:
-        """Other lines stay as they are."""
+        """An empty value removes its line. Other lines stay as they are."""
         from dotenv.parser import parse_stream
 
         self.env_file.touch(0o600)
@@ -78,11 +87,11 @@ class Project:
                 b.original.string for b in parse_stream(file) if (b.key or "").upper() not in values
             ]
         text = "".join(lines).rstrip() + "\n" * bool(lines)
-        for name, value in values.items():
+        for name, value in ((name, value) for name, value in values.items() if value):
             text += "{}='{}'\n".format(name, re.sub(r"(['\\])", r"\\\1", value))
         self.env_file.write_text(text, "utf-8")
 
-    def write_sam_file(self, texts: Mapping[str, str]) -> None:
+    def write_sam_file(self, texts: Mapping[str, str], region: str | None) -> None:
         """From checked settings. It holds no secret."""
         from yokemail.settings import FIELDS, parse_settings
 
@@ -92,18 +101,15 @@ class Project:
             overrides.append(
                 f'{parameter}="{",".join(value) if isinstance(value, tuple) else value}"'
             )
-        options = {
-            "stack_name": self.stack_name,
-            "capabilities": "CAPABILITY_IAM",
-            "resolve_s3": True,
-        }
-        options |= {**self.sam_options(), "parameter_overrides": overrides}
-        if "s3_bucket" in options:
-            del options["resolve_s3"]
-        lines = [f"{name} = {json.dumps(value)}" for name, value in options.items()]
-        head = f"# The parameters come from {self.env_file}.\nversion = 0.1\n"
-        head += "\n[default.deploy.parameters]"
-        self.sam_file.write_text("\n".join((head, *lines, "")))
+        document, earlier = self._sam_document(), self.sam_options()
+        options = (
+            document.setdefault("default", {}).setdefault("deploy", {}).setdefault("parameters", {})
+        )
+        options.update({"stack_name": self.stack_name, "parameter_overrides": overrides})
+        options.setdefault("capabilities", "CAPABILITY_IAM")
+        options.update({"region": region} if region else {})
+        options.update({} if "s3_bucket" in earlier else {"resolve_s3": True})
+        self.sam_file.write_text(document.as_string(), "utf-8")
 
     def keep_out_of_git(self) -> None:
         path = Path(".gitignore")

@@ -31,7 +31,7 @@ class Mailbox:
         self._deadline = deadline
         self._connection = Connection(account, deadline)
         self._selected: Folder | None = None
-        self._count = 0  # of the mails in it
+        self._count = -1  # of the mails in it, if the server said
         self._keeps_keywords = False
         self._folders: list[Folder] | None = None
         self._selecting = asyncio.Lock()
@@ -44,6 +44,9 @@ class Mailbox:
 
     async def unseen(self, but: uids.Ranges, since: float = 0) -> list[int]:
         """Oldest first. `since` is rough: it only spares the server a long backlog."""
+        await self._select(INBOX)
+        if self._count == 0:  # the usual idle tick, which saves a round trip
+            return []
         found = await self.search("UNSEEN UNDELETED UID", uids.all_but(but), *_since(since))
         return [uid for uid in found if not uids.contains(but, uid)]
 
@@ -189,7 +192,7 @@ class Mailbox:
                 status = b"\n".join(await self._try_select(folder)).decode(errors="replace")
                 if folder == INBOX:
                     self._note_inbox(status)
-                self._selected, self._count = folder, int(_find(r"(\d+) EXISTS", status) or 0)
+                self._selected, self._count = folder, int(_find(r"(\d+) EXISTS", status) or -1)
 
     async def _try_select(self, folder: Folder) -> Any:
         try:

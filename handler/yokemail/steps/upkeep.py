@@ -7,7 +7,6 @@ from yokemail.errors import Outage
 from yokemail.events import Kind
 from yokemail.gate.counters import DAY, HOUR
 from yokemail.mail.compose import Thread
-from yokemail.mail.message import our_mark
 from yokemail.state.conversations import Shelf
 from yokemail.state.objects import Document
 from yokemail.steps.notices import tell, tell_of_wait
@@ -53,8 +52,7 @@ async def tell_of_drafts(run: Run) -> None:
     if run.ledger.drafts_at is None or run.ledger.drafts_at > now:
         return
     folder = await run.mailbox.folder("drafts")
-    ours = ("UNDELETED HEADER Message-ID", our_mark(run.settings.address))
-    waiting = await run.mailbox.search(*ours, folder=folder) if folder else []
+    waiting = await run.mailbox.search("UNDELETED", folder=folder) if folder else []
     if waiting:
         text = f"Replies that wait for you in the Drafts of {run.settings.address}: {len(waiting)}."
         await tell(
