@@ -3,7 +3,9 @@ import os
 import pty
 import subprocess
 import sys
+import time
 import tomllib
+from itertools import takewhile
 from pathlib import Path
 
 import pytest
@@ -242,3 +244,29 @@ def test_events_reach_a_bus_without_mail_text_and_its_failure_affects_no_mail(bo
 def test_a_stack_that_is_not_there_is_named(bot, arguments):
     status, output = bot.cli(*arguments)
     assert status == 1 and ("Check --stack" in output or "--since takes" in output)
+
+
+def test_log_follows_the_conversation_and_shows_lambdas_own_failures(bot):
+    group = {"Type": "AWS::Logs::LogGroup", "Properties": {"LogGroupName": bot.bucket}}
+    template = json.dumps({"Resources": {"Logs": group}})
+    bot.aws.client("cloudformation").create_stack(StackName=bot.bucket, TemplateBody=template)
+    logs, where = bot.aws.client("logs"), {"logGroupName": bot.bucket, "logStreamName": "a"}
+    logs.create_log_stream(**where)
+
+    def ship(text):
+        now = int(time.time() * 1000)
+        logs.put_log_events(
+            **where, logEvents=[{"timestamp": now, "message": m} for m in text.splitlines()]
+        )
+
+    bot.mailbox.deliver(mail("My question."))
+    ship(bot.run("-c", HANDLER)[1])
+    process = bot.start("-m", "yokemail", "log", "--follow", "--stack", bot.bucket)
+    try:
+        shown = "".join(takewhile(lambda line: "reply.sent" not in line, process.stdout))
+        ship("REPORT RequestId: 1 Duration: 300000 ms Status: timeout")
+        assert "Status: timeout" in process.stdout.readline()
+    finally:
+        process.kill()
+        process.communicate()
+    assert f"{OWNER} wrote:" in shown and "| My question." in shown and "| Noted." in shown

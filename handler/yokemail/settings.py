@@ -1,135 +1,18 @@
 """Every setting, typed, once. docs/settings.md says what each one does."""
 
 import hashlib
-import os
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import Field, dataclass, field, fields
 from functools import cached_property
 from typing import Any
-from urllib.parse import urlsplit
 
+from yokemail import values
 from yokemail.errors import SettingsError
-from yokemail.mail.addresses import ADDRESS, DOMAIN, domain_of, untagged
+from yokemail.mail.addresses import ADDRESS, domain_of, untagged
 from yokemail.providers import find_provider
 
-BACKENDS = ("bedrock", "ollama", "openai")
 SHORTEST_SECRET = 6  # anything shorter would match ordinary words
-
-
-def _number(least: int, most: int = 10**12) -> Callable[[str], int]:
-    def parse(text: str) -> int:
-        text = text.removesuffix(".0")
-        if not re.fullmatch(r"\d+|\d{1,3}([,_ ]\d{3})+", text):
-            raise ValueError("write a whole number")
-        if not least <= (value := int(re.sub(r"\D", "", text))) <= most:
-            raise ValueError(f"write a number from {least:,} to {most:,}")
-        return value
-
-    return parse
-
-
-def _one_of(*choices: str) -> Callable[[str], str]:
-    def parse(text: str) -> str:
-        if (value := re.sub(r"[- ]", "_", text.lower())) not in choices:
-            raise ValueError(f"choose one of {', '.join(choices)}")
-        return value
-
-    return parse
-
-
-def _items(text: str) -> tuple[str, ...]:
-    return tuple(filter(None, (item.strip(" \t\r'\"[]") for item in re.split(r"[,;\n]", text))))
-
-
-def _address(text: str) -> str:
-    named = re.fullmatch(r"[^<>@]*<(.*)>", text)
-    address = (named[1] if named else text).strip().removeprefix("mailto:")
-    if "*" in address or not ADDRESS.fullmatch(address):
-        raise ValueError(f"{text!r} is not one exact address, such as you@example.com")
-    return address.lower()
-
-
-def _addresses(text: str) -> tuple[str, ...]:
-    return tuple(_address(item) for item in _items(text))
-
-
-def _patterns(text: str) -> tuple[str, ...]:
-    def pattern(item: str) -> str:
-        if domain := re.fullmatch(rf"(?:\*?@)?({DOMAIN})", item):
-            return f"*@{domain[1].lower()}"
-        return item if item == "*" else _address(item)
-
-    return tuple(pattern(item) for item in _items(text))
-
-
-def _host(text: str) -> str:
-    if not re.fullmatch(r"[\w.-]+", text):
-        raise ValueError("write the host name alone, with no scheme or port")
-    return text.lower()
-
-
-def _url(text: str) -> str:
-    if urlsplit(text).scheme not in ("http", "https") or not urlsplit(text).hostname:
-        raise ValueError("write a URL that starts with https://")
-    return text.rstrip("/")
-
-
-def _private_url(text: str) -> str:
-    """A URL that we send a token to."""
-    url = urlsplit(_url(text))
-    if url.scheme != "https" and url.hostname not in ("localhost", "127.0.0.1"):
-        raise ValueError("use https://, or the token would travel in the clear")
-    if url.password or len(url.username or "") > 19:  # a name that long is a token
-        raise ValueError("take the token out of the URL; it has a setting of its own")
-    return text.rstrip("/")
-
-
-def _git_url(text: str) -> str:
-    if re.match(r"[\w.-]+@[\w.-]+:|(ssh|git)://", text):
-        raise ValueError("use the repository's https:// URL, and set YOKEMAIL_GIT_TOKEN")
-    if "://" in text and not text.startswith("file://"):
-        return _private_url(text)
-    return os.path.abspath(os.path.expanduser(text.removeprefix("file://")))
-
-
-def _state(text: str) -> str:
-    if text.lower().startswith("s3://") and text[5:].strip("/"):
-        return "s3://" + text[5:].strip("/")
-    if "://" in text:
-        raise ValueError("write s3://bucket/prefix, or a folder")
-    return os.path.abspath(os.path.expanduser(text))
-
-
-def _model(text: str) -> str:
-    backend, _, model = text.partition("/")
-    if backend.lower() not in BACKENDS or not model:
-        raise ValueError("write bedrock/<id>, ollama/<id> or openai/<id>")
-    return f"{backend.lower()}/{model}"
-
-
-def _timezone(text: str) -> str:
-    import zoneinfo
-
-    try:
-        return zoneinfo.ZoneInfo(text).key
-    except (KeyError, ValueError, OSError):
-        for name in zoneinfo.available_timezones():
-            if name.lower() == text.lower().replace(" ", "_"):
-                return name
-    raise ValueError("write an IANA time zone, such as Europe/Paris")
-
-
-def _plus_tag(text: str) -> str:
-    if not re.fullmatch(r"[A-Za-z0-9]{16,40}", text):
-        raise ValueError("write 16 to 40 random letters and digits")
-    return text.lower()
-
-
-def _nameserver(text: str) -> str:
-    if not re.fullmatch(r"\d+(\.\d+){3}(:\d+)?", text):
-        raise ValueError("write an IPv4 address, with :port if it is not 53")
-    return text
 
 
 def _setting(default: Any, parse: Callable[[str], Any] = str, secret: bool = False) -> Any:
@@ -140,58 +23,58 @@ def _setting(default: Any, parse: Callable[[str], Any] = str, secret: bool = Fal
 class Settings:
     email_username: str = _setting("")
     email_password: str = _setting("", secret=True)
-    email_imap_host: str = _setting("", _host)
-    email_imap_port: int = _setting(993, _number(1, 65535))
-    email_smtp_host: str = _setting("", _host)
-    email_smtp_port: int = _setting(587, _number(1, 65535))
-    email_recipient_whitelist_addresses: tuple[str, ...] = _setting((), _addresses)
-    email_recipient_whitelist_domains: tuple[str, ...] = _setting((), _patterns)
+    email_imap_host: str = _setting("", values.host)
+    email_imap_port: int = _setting(993, values.number(1, 65535))
+    email_smtp_host: str = _setting("", values.host)
+    email_smtp_port: int = _setting(587, values.number(1, 65535))
+    email_recipient_whitelist_addresses: tuple[str, ...] = _setting((), values.addresses)
+    email_recipient_whitelist_domains: tuple[str, ...] = _setting((), values.patterns)
     email_recipient_whitelist_json: str = _setting("")
     oauth_refresh_token: str = _setting("", secret=True)
-    oauth_token_url: str = _setting("", _private_url)
+    oauth_token_url: str = _setting("", values.private_url)
     oauth_client_id: str = _setting("")
     oauth_client_secret: str = _setting("", secret=True)
 
-    address: str = _setting("", _address)
-    aliases: tuple[str, ...] = _setting((), _addresses)
-    owners: tuple[str, ...] = _setting((), _addresses)
-    owner_secret: str = _setting("", _plus_tag, secret=True)
-    allow_from: tuple[str, ...] = _setting((), _patterns)
-    deny_from: tuple[str, ...] = _setting((), _patterns)
-    auto_send_from: tuple[str, ...] = _setting((), _patterns)
-    peers: tuple[str, ...] = _setting((), _patterns)
-    may_email: tuple[str, ...] = _setting((), _patterns)
-    receiver: str = _setting("", _host)
-    nameserver: str = _setting("", _nameserver)
+    address: str = _setting("", values.one_address)
+    aliases: tuple[str, ...] = _setting((), values.addresses)
+    owners: tuple[str, ...] = _setting((), values.addresses)
+    owner_secret: str = _setting("", values.plus_tag, secret=True)
+    allow_from: tuple[str, ...] = _setting((), values.patterns)
+    deny_from: tuple[str, ...] = _setting((), values.patterns)
+    auto_send_from: tuple[str, ...] = _setting((), values.patterns)
+    peers: tuple[str, ...] = _setting((), values.patterns)
+    may_email: tuple[str, ...] = _setting((), values.patterns)
+    receiver: str = _setting("", values.host)
+    nameserver: str = _setting("", values.nameserver)
     subject_prefix: str = _setting("")
-    reply_mode: str = _setting("per_sender", _one_of("per_sender", "send", "draft"))
-    max_agent_turns: int = _setting(6, _number(1))
+    reply_mode: str = _setting("per_sender", values.one_of("per_sender", "send", "draft"))
+    max_agent_turns: int = _setting(6, values.number(1))
 
-    model: str = _setting("bedrock/global.anthropic.claude-sonnet-5-5", _model)
-    model_url: str = _setting("", _url)
+    model: str = _setting("bedrock/global.anthropic.claude-sonnet-5-5", values.model)
+    model_url: str = _setting("", values.web_url)
     model_key: str = _setting("", secret=True)
-    conversation: str = _setting("person", _one_of("person", "thread", "oneshot"))
-    context_tokens: int = _setting(24_000, _number(500))
+    conversation: str = _setting("person", values.one_of("person", "thread", "oneshot"))
+    context_tokens: int = _setting(24_000, values.number(500))
     instructions: str = _setting("")
-    timezone: str = _setting("UTC", _timezone)
+    timezone: str = _setting("UTC", values.timezone)
     search_key: str = _setting("", secret=True)
-    search_url: str = _setting("https://api.search.brave.com/res/v1/web/search", _private_url)
-    plugins: tuple[str, ...] = _setting((), _items)
+    search_url: str = _setting("https://api.search.brave.com/res/v1/web/search", values.private_url)
+    plugins: tuple[str, ...] = _setting((), values.items)
 
-    state: str = _setting("", _state)
+    state: str = _setting("", values.state)
     secret_id: str = _setting("")
-    alarm_email: str = _setting("", _address)
+    alarm_email: str = _setting("", values.one_address)
     event_bus: str = _setting("")
-    git_url: str = _setting("", _git_url)
-    git_token: str = _setting("", lambda text: "" if text.lower() == "none" else text, secret=True)
+    git_url: str = _setting("", values.git_url)
+    git_token: str = _setting("", values.token_or_none, secret=True)
     git_branch: str = _setting("")
 
-    max_emails: int = _setting(1, _number(1))
-    timeout_seconds: int = _setting(300, _number(1))
-    retry_seconds: int = _setting(60, _number(0))
-    max_wakes_per_hour: int = _setting(30, _number(1))
-    max_wakes_per_day: int = _setting(200, _number(1))
-    max_tokens_per_day: int = _setting(2_000_000, _number(1))
+    max_emails: int = _setting(1, values.number(1))
+    timeout_seconds: int = _setting(300, values.number(1))
+    retry_seconds: int = _setting(60, values.number(0))
+    max_wakes_per_hour: int = _setting(30, values.number(1))
+    max_wakes_per_day: int = _setting(200, values.number(1))
+    max_tokens_per_day: int = _setting(2_000_000, values.number(1))
 
     @property
     def own_addresses(self) -> tuple[str, ...]:
@@ -219,9 +102,9 @@ class Settings:
 
     @cached_property
     def _secrets(self) -> re.Pattern[str]:
-        values = [getattr(self, f.name) for name, f in FIELDS.items() if is_secret(name)]
+        found = [getattr(self, f.name) for name, f in FIELDS.items() if is_secret(name)]
         # Google shows app passwords with spaces, and takes them with or without.
-        forms = {form for value in values for form in (value, value.replace(" ", ""))}
+        forms = {form for value in found for form in (value, value.replace(" ", ""))}
         forms = {re.escape(form) for form in forms if len(form) >= SHORTEST_SECRET}
         return re.compile("|".join(sorted(forms, key=len, reverse=True)) or "(?!)", re.IGNORECASE)
 
@@ -234,8 +117,8 @@ class Settings:
     @cached_property
     def mark(self) -> str:
         """Changes when a setting does. Too short to test guesses at a password against."""
-        values = [getattr(self, f.name) for f in fields(self)]
-        return hashlib.sha256(repr(values).encode()).hexdigest()[:4]
+        found = [getattr(self, f.name) for f in fields(self)]
+        return hashlib.sha256(repr(found).encode()).hexdigest()[:4]
 
 
 FIELDS: dict[str, Field[Any]] = {
@@ -259,14 +142,14 @@ def parse_value(name: str, text: str) -> Any:
 
 def parse_settings(texts: Mapping[str, str]) -> Settings:
     """Settings from their texts, by name, with defaults filled in and the whole checked."""
-    values = {FIELDS[name].name: parse_value(name, text) for name, text in texts.items()}
-    username = values.get("email_username", "")
-    if not values.get("address") and ADDRESS.fullmatch(username):
-        values["address"] = username.lower()
-    if provider := find_provider(domain_of(values.get("address", ""))):
-        values["email_imap_host"] = values.get("email_imap_host") or provider.imap
-        values["email_smtp_host"] = values.get("email_smtp_host") or provider.smtp
-    settings = Settings(**values)
+    found = {FIELDS[name].name: parse_value(name, text) for name, text in texts.items()}
+    username = found.get("email_username", "")
+    if not found.get("address") and ADDRESS.fullmatch(username):
+        found["address"] = username.lower()
+    if provider := find_provider(domain_of(found.get("address", ""))):
+        found["email_imap_host"] = found.get("email_imap_host") or provider.imap
+        found["email_smtp_host"] = found.get("email_smtp_host") or provider.smtp
+    settings = Settings(**found)
     _check(settings)
     return settings
 

@@ -38,7 +38,7 @@ def main(args: Namespace) -> int:
 def _entries(stack: Stack, group: str, start: int) -> Iterator[Any]:
     with stack.client("logs") as logs:
         pages = logs.get_paginator("filter_log_events").paginate(
-            logGroupName=group, startTime=start, filterPattern='?sequence ?Status ?"Runtime."'
+            logGroupName=group, startTime=start, filterPattern='?"sequence" ?"Status" ?"Runtime."'
         )
         for page in pages:
             yield from page["events"]
