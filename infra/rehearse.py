@@ -83,6 +83,7 @@ def main() -> None:
         )
         expect("What was the code?" in _yokemail(world, "log"), "log shows the conversation")
         _guided_deploy(world)
+        os.chdir(ROOT)
     _arm64_imports()
 
 
