@@ -27,7 +27,8 @@ def from_mail(
 ) -> Request:
     role = role_of(mail.sender, settings)
     known = [t for e in visible(snapshot, settings.context_tokens) for t in e.quotable]
-    text = without_known_quote(settings.redact(body.text), known)
+    whole = settings.redact(body.text)
+    text = without_known_quote(whole, known)
     request = Request(mail.sender, role, Thread.below(mail), "", written=text)
     # The name is the sender's to choose, so it must not look like an address or a role.
     name = re.sub(r'[<>()"@]', "", re.sub(r"<[^<>]*>\s*$", "", mail.text("from"))).strip()
@@ -47,7 +48,7 @@ def from_mail(
     request.handoff = settings.redact("\n\n".join(filter(None, parts)))
     if role is Role.OWNER:
         # With no quotation left in it, even a URL that we once wrote is the owner's own word.
-        typed = not mail.is_reply or text != settings.redact(body.text)
+        typed = not mail.is_reply or text != whole
         request.urls = urls_in(outside_quotes(own)) if typed else []
         request.urls += _owners_urls(
             f"{mail.subject}\n{own}", forwarded, readings, snapshot, settings
@@ -61,9 +62,8 @@ def from_reminder(reminder: Reminder, settings: Settings) -> Request:
         f"{reminder.sender}.\nSubject: {reminder.subject}\n{_now(settings)}\n\n"
         f"{reminder.describe(settings.timezone)}"
     )
-    thread = Thread(reminder.subject, tuple(reminder.references))
     return Request(
-        reminder.sender, Role.OWNER, thread, handoff, urls=reminder.urls, is_reminder=True
+        reminder.sender, Role.OWNER, reminder.thread, handoff, urls=reminder.urls, is_reminder=True
     )
 
 

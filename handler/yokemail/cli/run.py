@@ -16,12 +16,11 @@ def main(args: Namespace) -> int:
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())  # the email in hand is finished first
-    settings = settings_for(args)
     if args.once:
         summary = tick(lambda: settings_for(args), to_terminal, stopping=stop.is_set)
         print(", ".join(f"{name}: {value}" for name, value in summary.items()))
         return 0
-    print(f"Answering mail to {settings.address}. Ctrl-C stops.", flush=True)
+    print(f"Answering mail to {settings_for(args).address}. Ctrl-C stops.", flush=True)
     while not stop.is_set():
         try:
             if tick(lambda: settings_for(args), to_terminal, stopping=stop.is_set)["turns"]:

@@ -2,6 +2,7 @@
 
 from enum import StrEnum
 
+from yokemail.gate.counters import Purse
 from yokemail.mail.addresses import matches
 from yokemail.settings import Settings
 
@@ -21,6 +22,10 @@ def role_of(address: str, settings: Settings) -> Role:
     if matches(address, settings.peers):
         return Role.PEER
     return Role.GUEST if matches(address, settings.allow_from) else Role.STRANGER
+
+
+def purse_of(role: Role) -> Purse:
+    return "owners" if role is Role.OWNER else "others"
 
 
 def person_of(address: str, settings: Settings) -> str:

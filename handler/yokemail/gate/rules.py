@@ -8,7 +8,7 @@ from enum import StrEnum
 from yokemail.gate.authentication import Proof, signed_recipients
 from yokemail.gate.automatic import why_automatic
 from yokemail.gate.counters import HOUR, LOOP_NEW_MAILS, LOOP_TURNS, Counters, Purse
-from yokemail.gate.roles import Role, role_of
+from yokemail.gate.roles import Role, purse_of, role_of
 from yokemail.mail.addresses import matches, untagged
 from yokemail.mail.message import Email, our_mark
 from yokemail.settings import Settings
@@ -36,7 +36,7 @@ class Case:
 
     @property
     def purse(self) -> Purse:
-        return "owners" if self.role is Role.OWNER else "others"
+        return purse_of(self.role)
 
 
 @dataclass(frozen=True)

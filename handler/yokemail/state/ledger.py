@@ -7,6 +7,7 @@ from yokemail.gate.counters import DAY, Counters
 from yokemail.mail import uids
 from yokemail.state.objects import Document, Model
 
+NEEDED_FOR_A_TURN = ("model", "git")  # services
 MOST_LISTED = 10  # held and parked mail, for `yokemail status`; the log has them all
 
 
@@ -150,7 +151,7 @@ class Ledger(Document):
 
     def blocking_outage(self, now: float) -> Down | None:
         """One that no turn can run through, and that it is too soon to test again."""
-        downs = (self.outages.get(service) for service in ("model", "git"))
+        downs = (self.outages.get(service) for service in NEEDED_FOR_A_TURN)
         return next((down for down in downs if down and down.retry_at > now), None)
 
     def has_chores(self, now: float) -> bool:

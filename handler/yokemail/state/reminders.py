@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
+from yokemail.mail.compose import Thread
 from yokemail.state.objects import Document, Model, Objects
 
 MOST_REMINDERS = 2000
@@ -18,6 +19,10 @@ class Reminder(Model):
     subject: str
     references: list[str]
     urls: list[str] = []  # of the mail that asked for it
+
+    @property
+    def thread(self) -> Thread:
+        return Thread(self.subject, tuple(self.references))
 
     def describe(self, timezone: str) -> str:
         when = f"{datetime.fromtimestamp(self.due, ZoneInfo(timezone)):%a %Y-%m-%d %H:%M %Z}"

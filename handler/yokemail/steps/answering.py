@@ -4,7 +4,7 @@ import time
 from typing import Any
 
 from yokemail.deadline import together
-from yokemail.errors import MailRefused, Outage, Problem
+from yokemail.errors import MailRefused, Problem
 from yokemail.events import Kind
 from yokemail.gate.roles import Role, person_of
 from yokemail.gate.rules import Case
@@ -20,19 +20,16 @@ from yokemail.usage import Usage
 
 async def answer(run: Run, case: Case) -> None:
     mail = case.mail
-    try:
-        await attempt(
-            run,
-            str(mail.uid),
-            id_of(run, mail),
-            case.purse,
-            work=lambda usage: _work(run, case, usage),
-            give_up=lambda problem: _park(run, case, problem),
-        )
-    except Outage as outage:
-        if outage.service not in ("model", "git"):
-            raise
-        await postpone(run, mail, run.note_outage(outage, id_of(run, mail)))
+    down = await attempt(
+        run,
+        str(mail.uid),
+        id_of(run, mail),
+        case.purse,
+        work=lambda usage: _work(run, case, usage),
+        give_up=lambda problem: _park(run, case, problem),
+    )
+    if down:
+        await postpone(run, mail, down)
 
 
 async def _work(run: Run, case: Case, usage: Usage) -> Commit:

@@ -18,7 +18,7 @@ from yokemail.errors import (
 )
 from yokemail.events import Kind
 from yokemail.gate.counters import Purse
-from yokemail.state.ledger import Attempt, Job
+from yokemail.state.ledger import NEEDED_FOR_A_TURN, Attempt, Down, Job
 from yokemail.steps.run import Run
 from yokemail.usage import Usage
 
@@ -42,14 +42,21 @@ async def attempt(
     purse: Purse,
     work: Callable[[Usage], Awaitable[Commit]],
     give_up: Callable[[Problem], Awaitable[Commit]],
-) -> None:
-    """`work` must save the ledger before it does anything that could crash the process."""
+) -> Down | None:
+    """Returns the outage that the turn has to wait for, if it met one.
+
+    `work` must save the ledger before it does anything that could crash the process.
+    """
     tries = run.ledger.attempts.setdefault(key, Attempt())
     if tries.count >= ATTEMPTS:
         commit = await give_up(MailFailed(tries.cause))
     else:
         try:
             commit = await _counted(run, tries, about, purse, work)
+        except Outage as outage:
+            if outage.service not in NEEDED_FOR_A_TURN:
+                raise
+            return run.note_outage(outage, about)
         except MailRefused as refusal:
             commit = await give_up(refusal)
         except MailFailed as failure:
@@ -58,7 +65,7 @@ async def attempt(
             tries.retry_at = time.time() + run.settings.retry_after(tries.count)
             run.log.emit(Kind.TURN_FAILED, about, attempt=tries.count, reason=tries.cause)
             if tries.count < ATTEMPTS:
-                return
+                return None
             commit = await give_up(failure)
     del run.ledger.attempts[key]
     for update in commit.updates:
@@ -67,6 +74,7 @@ async def attempt(
         run.ledger.jobs.append(commit.job)
     await run.journal.save()  # before this the turn never happened; after it, it never runs again
     run.log.emit(Kind.TURN_COMMITTED, about)
+    return None
 
 
 async def _counted(

@@ -3,10 +3,9 @@
 import time
 
 from yokemail.deadline import together
-from yokemail.errors import Outage, Problem
+from yokemail.errors import Problem
 from yokemail.events import Kind
 from yokemail.gate.roles import OWNERS
-from yokemail.mail.compose import Thread
 from yokemail.mail.message import bare_subject
 from yokemail.state.ledger import Attempt, Down, Job
 from yokemail.state.reminders import Diary, Reminder
@@ -46,25 +45,22 @@ async def remind(run: Run) -> None:
 
 async def _fire(run: Run, reminder: Reminder) -> None:
     run.log.emit(Kind.REMINDER_DUE, reminder.id, sender=reminder.sender, subject=reminder.subject)
-    try:
-        await attempt(
-            run,
-            reminder.id,
-            reminder.id,
-            "reminders",
-            work=lambda usage: _work(run, reminder, usage),
-            give_up=lambda problem: _give_up(run, reminder, problem),
-        )
-    except Outage as outage:
-        if outage.service not in ("model", "git"):
-            raise
-        await _wait(run, reminder, run.note_outage(outage, reminder.id))
+    down = await attempt(
+        run,
+        reminder.id,
+        reminder.id,
+        "reminders",
+        work=lambda usage: _work(run, reminder, usage),
+        give_up=lambda problem: _give_up(run, reminder, problem),
+    )
+    if down:
+        await _wait(run, reminder, down)
 
 
 async def _wait(run: Run, reminder: Reminder, down: Down) -> None:
     since, what = max(reminder.due, down.since), f"A reminder is late: {reminder.note}"
     until, _ = await tell_of_wait(
-        run, down, reminder.sender, _thread(reminder), since, down.retry_at, what
+        run, down, reminder.sender, reminder.thread, since, down.retry_at, what
     )
     run.ledger.remind_at = max(until, time.time() + 1)
 
@@ -73,7 +69,7 @@ async def _work(run: Run, reminder: Reminder, usage: Usage) -> Commit:
     from yokemail.agent.handoff import from_reminder
     from yokemail.steps.turns import converse, prepare
 
-    _, memory = await together(run.journal.save(), run.recollect(OWNERS, _thread(reminder)))
+    _, memory = await together(run.journal.save(), run.recollect(OWNERS, reminder.thread))
     await memory.diary.advance(reminder, run.settings.timezone, time.time())
     request = from_reminder(reminder, run.settings)
     turn = await converse(run, reminder.id, request, memory, usage)
@@ -85,7 +81,7 @@ async def _give_up(run: Run, reminder: Reminder, problem: Problem) -> Commit:
     job, diary = _job(reminder), Diary(run.objects, run.ledger.reminders)  # as before the turn
     job.parked = run.settings.redact(str(problem))
     text = f"Reminder: {reminder.note}\n\nI could not do more than pass it on. {problem}"
-    job.letters.append(await notice(run, reminder.sender, _thread(reminder), text))
+    job.letters.append(await notice(run, reminder.sender, reminder.thread, text))
     await diary.advance(reminder, run.settings.timezone, time.time())
     stored = await diary.store()
     return Commit(job, [lambda: run.ledger.set_reminders(*stored)])
@@ -100,7 +96,3 @@ def _job(reminder: Reminder) -> Job:
         subject=subject,
         message_id=parent,
     )
-
-
-def _thread(reminder: Reminder) -> Thread:
-    return Thread(reminder.subject, tuple(reminder.references))

@@ -8,12 +8,11 @@ from yokemail.agent.turn import Turn, take_turn
 from yokemail.deadline import together
 from yokemail.errors import MailFailed, MailRefused
 from yokemail.events import Kind
-from yokemail.gate.counters import Purse
-from yokemail.gate.roles import Role
+from yokemail.gate.roles import purse_of
 from yokemail.mail.compose import Outgoing, message_id
 from yokemail.mail.render import has_active_content
 from yokemail.memory import Memory
-from yokemail.state.ledger import Job
+from yokemail.state.ledger import NEEDED_FOR_A_TURN, Job
 from yokemail.steps.attempts import Commit, Update
 from yokemail.steps.run import Run
 from yokemail.steps.tending import tend
@@ -24,7 +23,7 @@ async def converse(run: Run, about: str, request: Request, memory: Memory, usage
     started = time.monotonic()
     run.log.emit(Kind.TURN_STARTED, about, sender=request.sender, text=request.handoff)
     turn = await take_turn(request, memory, run.settings, run.deadline.for_turn, usage)
-    run.end_outage("model", "git")
+    run.end_outage(*NEEDED_FOR_A_TURN)
     for other in run.ledger.attempts.values():
         other.alone = other.faults > 0
     run.log.emit(
@@ -93,11 +92,10 @@ async def prepare(
 async def _store_conversation(run: Run, request: Request, turn: Turn, memory: Memory) -> Update:
     conversation = memory.conversation
     key = await conversation.store(run.objects, turn.entry)
-    purse: Purse = "owners" if request.role is Role.OWNER else "others"
 
     def update() -> None:
         run.ledger.shelves[conversation.shelf_name] = key
-        run.afterwards.append(lambda: tend(run, conversation, purse))
+        run.afterwards.append(lambda: tend(run, conversation, purse_of(request.role)))
 
     return update
 

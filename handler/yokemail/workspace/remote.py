@@ -62,7 +62,7 @@ class Remote:
         _warm[self._settings.git_url] = self._clone
 
     def fetch(self) -> Files:
-        with self._errors("git"):
+        with _as_outage():
             self.head = self._fetch_into(self._clone, depth=1)
             return self._files()
 
@@ -71,7 +71,7 @@ class Remote:
         if not unpushed.changes or self.head.decode() in ("", unpushed.base):
             return {}
         found = {}
-        with self._errors("git"):
+        with _as_outage():
             for entry in self._deep(None).repo.get_walker([self.head]):
                 lines = entry.commit.message.decode(errors="replace").splitlines()
                 for change_id in _trailers(lines, TURN):
@@ -82,7 +82,7 @@ class Remote:
         """The latest commits, newest first."""
         if not self.head:
             return []
-        with self._errors("git"):
+        with _as_outage():
             repo = self._deep(count + 1).repo
             changes: list[Change] = []
             commit = repo[self.head]
@@ -96,7 +96,7 @@ class Remote:
 
     def push(self, unpushed: Unpushed) -> list[str]:
         """One commit a change, on top of whatever is there now. Returns the conflicts."""
-        with self._errors("push"):
+        with _as_outage():
             for tries in range(4):
                 if tries or not self._branch:
                     self.head = self._fetch_into(self._clone, depth=1)
@@ -121,10 +121,10 @@ class Remote:
                 else:
                     return conflicts
             remedy = "Check the branch's rules, or ask the assistant to change what is refused."
-            raise Outage("push", f"The git remote refused the push: {refusal}", remedy)
+            raise Outage("git", f"The git remote refused the push: {refusal}", remedy)
 
     def check_write_access(self) -> None:
-        with self._errors("push"):
+        with _as_outage():
             self._client.send_pack(self._path, lambda refs: {}, self._clone.repo.generate_pack_data)
 
     def _send(self, tip: bytes) -> None:
@@ -233,20 +233,17 @@ class Remote:
         repo.object_store.add_object(commit)
         return commit.id
 
-    @contextmanager
-    def _errors(self, service: str) -> Iterator[None]:
-        try:
-            yield
-        except Outage as outage:
-            outage.service = service
-            raise
-        except Exception as error:  # dulwich has no common base class for them
-            known = {
-                HTTPUnauthorized: "it refused the token",
-                NotGitRepository: "no such repository",
-            }
-            cause = f"The git remote failed: {known.get(type(error)) or describe(error)}"
-            raise Outage(service, cause, REMEDY) from None
+
+@contextmanager
+def _as_outage() -> Iterator[None]:
+    try:
+        yield
+    except Outage:
+        raise
+    except Exception as error:  # dulwich has no common base class for them
+        known = {HTTPUnauthorized: "it refused the token", NotGitRepository: "no such repository"}
+        cause = f"The git remote failed: {known.get(type(error)) or describe(error)}"
+        raise Outage("git", cause, REMEDY) from None
 
 
 def _client(settings: Settings) -> tuple[GitClient, bytes]:

@@ -51,16 +51,16 @@ class Workspace:
 
     async def push(self, unpushed_key: str) -> list[str]:
         unpushed = await self._objects.load(unpushed_key, Unpushed)
-        return await self._git(lambda git: git.push(unpushed), [], "push")
+        return await self._git(lambda git: git.push(unpushed), [])
 
     async def check_write_access(self) -> None:
-        await self._git(lambda git: git.check_write_access(), None, "push")
+        await self._git(lambda git: git.check_write_access(), None)
 
     def close(self) -> None:
         if self._remote:
             self._remote.keep_warm()
 
-    async def _git(self, call: Callable[["Remote"], T], otherwise: T, service: str = "git") -> T:
+    async def _git(self, call: Callable[["Remote"], T], otherwise: T) -> T:
         if not self._settings.git_url:
             return otherwise
         from yokemail.workspace.remote import REMEDY, Remote
@@ -69,6 +69,6 @@ class Workspace:
         try:
             result = await self._deadline.call(lambda: call(remote), 90)
         except TimeoutError:
-            raise Outage(service, "The git remote did not answer in time", REMEDY) from None
+            raise Outage("git", "The git remote did not answer in time", REMEDY) from None
         self._remote = remote  # after a failure, the next call starts from a clean clone
         return result
